@@ -1,0 +1,1 @@
+//! Turns allocation counters into records that add up.

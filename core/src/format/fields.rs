@@ -1,0 +1,123 @@
+//! Writes a record as JSON or as `key=value` pairs, with names escaped so that they stay text.
+
+use serde::Serialize;
+use serde_json::ser::{Formatter, Serializer};
+use std::fmt::{self, Display};
+use std::io::{self, Write};
+
+/// Characters that JSON allows but that break a line or steer a terminal.
+fn is_unprintable(c: char) -> bool {
+    matches!(c, '\u{7f}'..='\u{9f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+/// Whether `rest` opens with something that GC-log parsers look for anywhere in a line.
+fn resembles_gc_line(rest: &str) -> bool {
+    match rest.as_bytes()[0] {
+        b']' => true,
+        b'[' => rest.starts_with("[gc"),
+        b'-' => rest.starts_with("->"),
+        b'G' => rest.starts_with("GC(") && rest.as_bytes().get(3).is_some_and(u8::is_ascii_digit),
+        b'P' => rest.starts_with("Pause "),
+        b'U' => rest.starts_with("Using "),
+        _ => false,
+    }
+}
+
+fn write_escaped<W: Write + ?Sized>(out: &mut W, text: &str, in_gc_log: bool) -> io::Result<()> {
+    let mut written = 0;
+    for (at, c) in text.char_indices() {
+        if is_unprintable(c) || in_gc_log && resembles_gc_line(&text[at..]) {
+            write!(out, "{}\\u{:04x}", &text[written..at], u32::from(c))?;
+            written = at + c.len_utf8();
+        }
+    }
+    out.write_all(&text.as_bytes()[written..])
+}
+
+struct Json;
+
+impl Formatter for Json {
+    fn write_string_fragment<W: Write + ?Sized>(&mut self, out: &mut W, text: &str) -> io::Result<()> {
+        write_escaped(out, text, false)
+    }
+}
+
+/// JSON whose outermost object is written as ` key=value key=value`.
+#[derive(Default)]
+struct Pairs {
+    depth: usize,
+    in_outer_key: bool,
+}
+
+impl Pairs {
+    fn put<W: Write + ?Sized>(&self, out: &mut W, outermost: &str, nested: &str) -> io::Result<()> {
+        out.write_all(if self.depth == 1 { outermost } else { nested }.as_bytes())
+    }
+}
+
+impl Formatter for Pairs {
+    fn begin_object<W: Write + ?Sized>(&mut self, out: &mut W) -> io::Result<()> {
+        self.depth += 1;
+        self.put(out, "", "{")
+    }
+
+    fn end_object<W: Write + ?Sized>(&mut self, out: &mut W) -> io::Result<()> {
+        self.put(out, "", "}")?;
+        self.depth -= 1;
+        Ok(())
+    }
+
+    fn begin_object_key<W: Write + ?Sized>(&mut self, out: &mut W, first: bool) -> io::Result<()> {
+        self.in_outer_key = self.depth == 1;
+        self.put(out, " ", if first { "" } else { "," })
+    }
+
+    fn begin_object_value<W: Write + ?Sized>(&mut self, out: &mut W) -> io::Result<()> {
+        self.in_outer_key = false;
+        self.put(out, "=", ":")
+    }
+
+    fn begin_string<W: Write + ?Sized>(&mut self, out: &mut W) -> io::Result<()> {
+        if self.in_outer_key { Ok(()) } else { out.write_all(b"\"") }
+    }
+
+    fn end_string<W: Write + ?Sized>(&mut self, out: &mut W) -> io::Result<()> {
+        self.begin_string(out)
+    }
+
+    fn write_string_fragment<W: Write + ?Sized>(&mut self, out: &mut W, text: &str) -> io::Result<()> {
+        write_escaped(out, text, true)
+    }
+}
+
+pub(super) fn write_json(out: &mut Vec<u8>, value: &impl Serialize) -> io::Result<()> {
+    Ok(value.serialize(&mut Serializer::with_formatter(out, Json))?)
+}
+
+/// Writes each field after a space, with its JSON key and its JSON value.
+pub(super) fn write_pairs(out: &mut Vec<u8>, record: &impl Serialize) -> io::Result<()> {
+    Ok(record.serialize(&mut Serializer::with_formatter(out, Pairs::default()))?)
+}
+
+/// Displays a name as the text formats do: a JSON string that no GC-log parser mistakes for its own.
+pub struct Quoted<'a>(pub &'a str);
+
+impl Display for Quoted<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let mut quoted = Vec::with_capacity(self.0.len() + 2);
+        write_pairs(&mut quoted, &self.0).map_err(|_| fmt::Error)?;
+        f.write_str(&String::from_utf8_lossy(&quoted))
+    }
+}
+
+/// Displays a value between two fixed texts, or nothing if the value is unknown.
+pub(super) struct Between<T>(pub &'static str, pub Option<T>, pub &'static str);
+
+impl<T: Display> Display for Between<T> {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match &self.1 {
+            Some(value) => write!(f, "{}{value}{}", self.0, self.2),
+            None => Ok(()),
+        }
+    }
+}

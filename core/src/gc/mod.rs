@@ -1,0 +1,1 @@
+//! Turns what the GC callbacks read into pauses and cycles.

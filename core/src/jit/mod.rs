@@ -1,0 +1,1 @@
+//! Pairs what the JVM tells about each compilation.

@@ -1,0 +1,14 @@
+//! Everything in jvmpulse that needs no JVM, clock or thread. Time enters as an argument.
+#![forbid(unsafe_code)]
+
+pub mod alloc;
+pub mod event;
+pub mod format;
+pub mod gc;
+pub mod jit;
+pub mod options;
+pub mod read;
+pub mod summary;
+pub mod tap;
+pub mod timeline;
+pub mod units;

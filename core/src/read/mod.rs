@@ -1,0 +1,1 @@
+//! Reads a log back into events.

@@ -1,0 +1,45 @@
+//! Merges events from several sources into the order in which they happened.
+
+use crate::event::{Event, Record};
+use crate::units::Uptime;
+
+#[derive(Default)]
+pub struct Timeline {
+    /// Sources append here, in any order.
+    pub waiting: Vec<Event>,
+}
+
+/// A pause's lines are one block, which stands where the pause starts.
+fn position(event: &Event) -> Uptime {
+    match &event.record {
+        Record::Pause(pause) => pause.start,
+        _ => event.t,
+    }
+}
+
+impl Timeline {
+    /// Takes out, in order, the events up to `horizon`. Later ones wait for what may still come before them.
+    pub fn release(&mut self, horizon: Uptime) -> Vec<Event> {
+        self.waiting.sort_by_key(position);
+        let ready = self.waiting.partition_point(|event| position(event) <= horizon);
+        let later = self.waiting.split_off(ready);
+        std::mem::replace(&mut self.waiting, later)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::event::{Kind, Pause, Unload};
+
+    #[test]
+    fn a_pause_precedes_what_happened_during_it_and_later_events_wait() {
+        let unload = |t| Event::new(Uptime(t), Unload::default());
+        let pause = Event::new(Uptime(20), Pause { start: Uptime(10), ..Pause::default() });
+        let mut timeline = Timeline { waiting: vec![unload(40), unload(15), pause, unload(5)] };
+        let order: Vec<_> =
+            timeline.release(Uptime(30)).iter().map(|event| (event.t.0, event.record.kind())).collect();
+        assert_eq!(order, [(5, Kind::Unload), (20, Kind::Pause), (15, Kind::Unload)]);
+        assert_eq!(timeline.waiting, [unload(40)]);
+    }
+}
