@@ -1,0 +1,3 @@
+//! Who allocated: threads, trackers and sites.
+
+pub fn start(_: &mut crate::session::Setup) {}

@@ -1,0 +1,3 @@
+//! Pauses, cycles and pools.
+
+pub fn start(_: &mut crate::session::Setup) {}

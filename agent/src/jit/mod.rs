@@ -1,0 +1,5 @@
+//! Compilations and the code cache.
+
+pub fn prepare(_: &'static crate::jvm::Jvm) {}
+
+pub fn start(_: &mut crate::session::Setup) {}

@@ -1,0 +1,51 @@
+//! HotSpot's `-XX` flags, through vmStructs.
+
+use super::Jvm;
+use super::memory::Address;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Flag {
+    value: Address,
+    /// The word that holds, among other bits, where the value came from.
+    pub attributes: Address,
+}
+
+impl Flag {
+    /// The value of a `bool` flag.
+    pub fn is_on(self) -> bool {
+        // SAFETY: a flag's value is a static of at least one byte.
+        unsafe { self.value.read::<u8>() != 0 }
+    }
+
+    /// The value of a `size_t` or `uintx` flag.
+    pub fn size(self) -> usize {
+        assert!(self.value.0.is_multiple_of(size_of::<usize>()), "not a word-sized flag");
+        // SAFETY: a flag's value is a static, and an aligned word stays within its page.
+        unsafe { self.value.read() }
+    }
+}
+
+impl Jvm {
+    pub fn flag(&self, name: &str) -> Option<Flag> {
+        const CLASS: &str = "JVMFlag|Flag";
+        let structs = &self.structs;
+        let (first, size) = (structs.static_pointer(CLASS, "flags")?, structs.size_of(CLASS)?);
+        let count = structs.static_slot::<usize>(CLASS, "numFlags")?.get();
+        let (name_at, value_at) = (structs.offset(CLASS, "_name")?, structs.offset(CLASS, "_addr")?);
+        let attributes_at = structs.offset(CLASS, "_flags")?;
+        // SAFETY: the table is a static array of `count` flags, whose names are literals or, in the last one, null.
+        unsafe {
+            let mut flags = (0..count).map(|index| first + index * size);
+            let flag = flags.find(|flag| (*flag + name_at).read::<Address>().text() == Some(name))?;
+            Some(Flag {
+                value: (flag + value_at).read::<Address>().non_null()?,
+                attributes: flag + attributes_at,
+            })
+        }
+    }
+
+    /// Whether a `bool` flag exists and is set.
+    pub fn is_on(&self, name: &str) -> bool {
+        self.flag(name).is_some_and(Flag::is_on)
+    }
+}

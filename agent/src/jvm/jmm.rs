@@ -1,0 +1,103 @@
+//! The JMM function table behind `java.lang.management`. Using it directly loads no classes.
+
+use super::Jvm;
+use super::memory::Address;
+use jni::JNIEnv;
+use jni::objects::JString;
+use jni::sys::{self, jint, jlong, jobject, jstring};
+use std::{mem, ptr};
+
+/// Where each version of the table keeps the functions that we call.
+#[derive(Clone, Copy)]
+pub struct Slots {
+    version: jint,
+    pub thread_allocated_memory: usize,
+    /// Null in older updates of 8 and 11.
+    pub one_thread_allocated_memory: usize,
+    /// Null in older updates of 11 and 17, and wrong on 8.
+    pub total_thread_allocated_memory: usize,
+    long_attribute: usize,
+    diagnostic_command: usize,
+}
+
+const fn slots(version: jint, [thread, one, total, long_attribute, diagnostic_command]: [usize; 5]) -> Slots {
+    Slots {
+        version,
+        thread_allocated_memory: thread,
+        one_thread_allocated_memory: one,
+        total_thread_allocated_memory: total,
+        long_attribute,
+        diagnostic_command,
+    }
+}
+
+const SINCE_JDK_10: [Slots; 3] = [
+    slots(0x2004_0000, [11, 10, 9, 13, 39]),
+    slots(0x2003_0000, [10, 9, 32, 12, 38]),
+    slots(0x2002_0000, [9, 1, 31, 11, 37]),
+];
+
+/// JDK 9 answers to this version too, with another layout.
+const JDK_8: Slots = slots(0x2001_0000, [11, 1, 0, 13, 39]);
+
+pub struct Jmm {
+    table: Address,
+    pub slots: Slots,
+}
+
+impl Jmm {
+    pub(super) fn find(jvm: &Jvm) -> Option<Jmm> {
+        let get = jvm.library.as_ref()?.exported(c"JVM_GetManagement")?;
+        // SAFETY: this is the signature that `jvm.h` declares.
+        let get: unsafe extern "system" fn(jint) -> Address = unsafe { mem::transmute(get.0) };
+        let known: &[Slots] = if jvm.release == Some(8) { &[JDK_8] } else { &SINCE_JDK_10 };
+        // SAFETY: `Jvm::jmm` runs on a Java thread. A version that the JVM does not have gives null.
+        known.iter().find_map(|&slots| Some(Jmm { table: unsafe { get(slots.version) }.non_null()?, slots }))
+    }
+
+    /// The function in a slot, unless that is null.
+    ///
+    /// # Safety
+    /// `slot` must come from `self.slots`, and `F` must be that function's pointer type in `jmm.h`.
+    pub unsafe fn function<F: Copy>(&self, slot: usize) -> Option<F> {
+        // SAFETY: the slot lies within the static table, and the caller vouches for the type.
+        unsafe {
+            (self.table + slot * size_of::<usize>())
+                .read::<Address>()
+                .non_null()
+                .map(|found| mem::transmute_copy(&found))
+        }
+    }
+
+    pub fn uptime_millis(&self, jni: &JNIEnv) -> u64 {
+        const JMM_JVM_UPTIME_MS: jint = 11;
+        type GetLongAttribute = unsafe extern "system" fn(*mut sys::JNIEnv, jobject, jint) -> jlong;
+        // SAFETY: the type is that of `jmm.h`, and a null object asks about the JVM as a whole.
+        unsafe {
+            let get =
+                self.function::<GetLongAttribute>(self.slots.long_attribute).expect("every version has it");
+            get(jni.get_raw(), ptr::null_mut(), JMM_JVM_UPTIME_MS).max(0) as u64
+        }
+    }
+
+    /// Runs a `jcmd` command and gives its output. Some commands report their failure in that output.
+    pub fn diagnostic_command(&self, jni: &mut JNIEnv, command: &str) -> Result<String, String> {
+        type Execute = unsafe extern "system" fn(*mut sys::JNIEnv, jstring) -> jstring;
+        let output = jni.with_local_frame(8, |jni| {
+            let command = jni.new_string(command)?;
+            // SAFETY: the type is that of `jmm.h`. The result is null or a local reference to a string.
+            let output = unsafe {
+                let execute =
+                    self.function::<Execute>(self.slots.diagnostic_command).expect("every version has it");
+                JString::from_raw(execute(jni.get_raw(), command.as_raw()))
+            };
+            if jni.exception_check()? {
+                return Err(jni::errors::Error::JavaException);
+            }
+            // SAFETY: it is a string, as above.
+            unsafe { jni.get_string_unchecked(&output) }.map(String::from)
+        });
+        let _ = jni.exception_clear();
+        output.map_err(|error| format!("the JVM refused '{command}': {error}"))
+    }
+}

@@ -1,0 +1,16 @@
+//! The jvmpulse agent. `entry` is where the JVM calls in, and `session` starts the rest.
+
+mod alloc;
+mod entry;
+mod gc;
+mod guard;
+mod jit;
+mod jvm;
+mod metrics;
+mod outbox;
+mod output;
+mod sampler;
+mod session;
+mod tap;
+mod worker;
+mod writer;

@@ -1,0 +1,3 @@
+//! Serves Prometheus metrics.
+
+pub fn start(_: &mut crate::session::Setup) {}

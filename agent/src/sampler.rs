@@ -1,0 +1,61 @@
+//! The one thread of ours that is attached to the JVM. It runs periodic tasks that need JNI.
+//! A JNI call waits for a pause to end, so nothing that must go on during one belongs here.
+
+use crate::guard::Part;
+use crate::jvm::{Jvm, clock};
+use crate::outbox;
+use crate::worker::{Stop, Worker};
+use jni::JNIEnv;
+use jvmpulse_core::event::Event;
+use jvmpulse_core::units::{Span, Uptime};
+use std::io;
+
+static SAMPLER: Part = Part::new("sampler");
+
+pub trait Task: Send {
+    fn part(&self) -> &'static Part;
+
+    /// The time between two runs.
+    fn period(&self) -> Span;
+
+    fn run(&mut self, jni: &mut JNIEnv, now: Uptime, out: &mut Vec<Event>);
+
+    /// The last run, at exit or detach. It also undoes what the task switched on in the JVM.
+    fn finish(&mut self, jni: &mut JNIEnv, now: Uptime, out: &mut Vec<Event>) {
+        self.run(jni, now, out);
+    }
+}
+
+pub fn spawn(jvm: &'static Jvm, tasks: Vec<Box<dyn Task>>) -> io::Result<Worker> {
+    Worker::spawn(&SAMPLER, move |stop| {
+        if jvm.as_daemon(c"jvmpulse-sampler", |jni| sample(jni, tasks, &stop)).is_none() {
+            outbox::warn("the JVM refused the sampler thread, so nothing is sampled".into());
+        }
+    })
+}
+
+fn sample(jni: &mut JNIEnv, mut tasks: Vec<Box<dyn Task>>, stop: &Stop) {
+    let started = clock::now();
+    let mut due: Vec<Uptime> = tasks.iter().map(|task| started + task.period()).collect();
+    while stop.sleep(due.iter().min().map_or(Span(u64::MAX), |due| *due - clock::now()).into()) {
+        for (task, due) in tasks.iter_mut().zip(&mut due) {
+            let now = clock::now();
+            if *due <= now {
+                call(jni, task.part(), |jni, out| task.run(jni, now, out));
+                // Runs that a long pause swallowed are not made up for.
+                *due = Some(*due + task.period()).filter(|next| *next > now).unwrap_or(now + task.period());
+            }
+        }
+    }
+    for task in &mut tasks {
+        call(jni, task.part(), |jni, out| task.finish(jni, clock::now(), out));
+    }
+}
+
+/// Runs one step of a task, frees its local references and sends its events.
+fn call(jni: &mut JNIEnv, part: &Part, step: impl FnOnce(&mut JNIEnv, &mut Vec<Event>)) {
+    let mut events = Vec::new();
+    let _ = jni.with_local_frame(16, |jni| jni::errors::Result::Ok(part.run(|| step(jni, &mut events))));
+    let _ = jni.exception_clear();
+    events.into_iter().for_each(outbox::send);
+}

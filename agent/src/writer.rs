@@ -1,0 +1,108 @@
+//! The thread that collects events from every source, orders and sums them, and hands them to the output.
+//! It is not attached to the JVM, so it keeps running during a pause. It polls, because waking it would
+//! cost a callback a system call.
+
+use crate::guard::Part;
+use crate::jvm::clock;
+use crate::outbox;
+use crate::output::Output;
+use crate::tap::Tap;
+use crate::worker::{Stop, Worker};
+use jvmpulse_core::event::Event;
+use jvmpulse_core::summary::Summary;
+use jvmpulse_core::tap::Line;
+use jvmpulse_core::timeline::Timeline;
+use jvmpulse_core::units::{Span, Uptime};
+use std::io;
+use std::sync::{Arc, Mutex, PoisonError};
+
+static WRITER: Part = Part::new("writer");
+
+/// The longest time between two polls.
+pub const POLL: Span = Span::from_millis(100);
+
+/// How long an event waits for earlier ones that another thread has stamped but not yet sent.
+const SLACK: Span = Span::from_millis(20);
+
+/// Makes events on the writer's thread, without JNI.
+pub trait Source: Send {
+    fn part(&self) -> &'static Part;
+
+    /// Receives each line of HotSpot's log that any source asked for, just before a poll.
+    fn tapped(&mut self, _line: &Line, _out: &mut Vec<Event>) {}
+
+    fn poll(&mut self, now: Uptime, out: &mut Vec<Event>);
+
+    /// The last poll, at exit or detach. It also undoes what the source switched on in the JVM.
+    fn finish(&mut self, now: Uptime, out: &mut Vec<Event>) {
+        self.poll(now, out);
+    }
+
+    /// The start of something under way, whose event belongs before all that follows it.
+    fn pending_since(&self) -> Option<Uptime> {
+        None
+    }
+
+    /// How long the source can wait for its next poll.
+    fn patience(&self) -> Span {
+        POLL
+    }
+}
+
+pub struct Writer {
+    pub sources: Vec<Box<dyn Source>>,
+    pub tap: Option<Tap>,
+    pub summary: Arc<Mutex<Summary>>,
+    pub output: Output,
+}
+
+impl Writer {
+    pub fn spawn(self) -> io::Result<Worker> {
+        Worker::spawn(&WRITER, move |stop| self.run(&stop))
+    }
+
+    fn run(mut self, stop: &Stop) {
+        let mut timeline = Timeline::default();
+        while stop.sleep(self.sources.iter().map(|source| source.patience()).fold(POLL, Span::min).into()) {
+            let now = self.collect(&mut timeline.waiting, |source, now, out| source.poll(now, out));
+            let pending =
+                self.sources.iter().filter_map(|source| source.part().run(|| source.pending_since())?);
+            let horizon = pending.fold(now - SLACK, Uptime::min);
+            self.publish(timeline.release(horizon));
+        }
+        self.collect(&mut timeline.waiting, |source, now, out| source.finish(now, out));
+        self.publish(timeline.release(Uptime(u64::MAX)));
+        let totals = self.summary.lock().unwrap_or_else(PoisonError::into_inner).totals();
+        self.output.write(vec![Event::new(clock::now(), totals)]);
+        self.output.close();
+    }
+
+    fn collect(
+        &mut self,
+        out: &mut Vec<Event>,
+        poll: fn(&mut dyn Source, Uptime, &mut Vec<Event>),
+    ) -> Uptime {
+        let now = clock::now();
+        if let Some(tap) = &mut self.tap {
+            tap.drain(|line| {
+                for source in &mut self.sources {
+                    source.part().run(|| source.tapped(line, out));
+                }
+            });
+        }
+        for source in &mut self.sources {
+            source.part().run(|| poll(source.as_mut(), now, out));
+        }
+        outbox::drain(now, out);
+        now
+    }
+
+    fn publish(&mut self, events: Vec<Event>) {
+        if !events.is_empty() {
+            let mut summary = self.summary.lock().unwrap_or_else(PoisonError::into_inner);
+            events.iter().for_each(|event| summary.add(event));
+            drop(summary);
+            self.output.write(events);
+        }
+    }
+}

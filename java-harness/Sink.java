@@ -1,0 +1,6 @@
+/** Keeps the JIT from removing an allocation. */
+final class Sink {
+    static volatile Object last;
+
+    private Sink() {}
+}

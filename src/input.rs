@@ -1,0 +1,1 @@
+//! Opens the logs that a command is given.
