@@ -1,1 +1,0 @@
-//! Opens the logs that a command is given.
