@@ -1,0 +1,135 @@
+//! Looks after our output of HotSpot's log: keeps it small, notices its removal, and removes it in the end.
+
+use super::spool::Spool;
+use crate::guard::Part;
+use crate::jvm::jmm::Jmm;
+use crate::sampler::Task;
+use crossbeam_channel::Sender;
+use jni::JNIEnv;
+use jvmpulse_core::event::{Event, Warning};
+use jvmpulse_core::units::{Span, Uptime};
+use std::path::PathBuf;
+use std::sync::Arc;
+
+static TAP: Part = Part::new("log tap");
+
+/// Below this, a burst of lines could reach the limit between two checks, and HotSpot would complain on stderr.
+const LEAST_SIZE_LIMIT: u64 = 4 << 20;
+
+/// What we keep to where `ulimit -f` allows more.
+const GREATEST_SIZE_LIMIT: u64 = 1 << 30;
+
+/// The most memory that unread lines may hold.
+const BACKLOG_LIMIT: u64 = 16 << 20;
+
+/// Holes do not shorten a file, so `ulimit -f` applies to all that was ever written to it.
+fn size_limit() -> u64 {
+    let mut limit = libc::rlimit64 { rlim_cur: u64::MAX, rlim_max: u64::MAX };
+    // SAFETY: `limit` is valid to write to.
+    unsafe { libc::getrlimit64(libc::RLIMIT_FSIZE, &mut limit) };
+    limit.rlim_cur.min(GREATEST_SIZE_LIMIT)
+}
+
+pub fn check_size_limit() -> Result<(), String> {
+    if size_limit() < LEAST_SIZE_LIMIT {
+        return Err(format!("reading HotSpot's log needs a `ulimit -f` of {} MB", LEAST_SIZE_LIMIT >> 20));
+    }
+    Ok(())
+}
+
+pub struct Keeper {
+    jmm: &'static Jmm,
+    selections: String,
+    /// `None` once HotSpot no longer has our output.
+    spool: Option<Arc<Spool>>,
+    writer: Option<PathBuf>,
+    successors: Sender<Arc<Spool>>,
+    size_limit: u64,
+}
+
+impl Keeper {
+    pub fn new(
+        jmm: &'static Jmm,
+        selections: String,
+        spool: Arc<Spool>,
+        successors: Sender<Arc<Spool>>,
+    ) -> Self {
+        Keeper { jmm, selections, spool: Some(spool), writer: None, successors, size_limit: size_limit() }
+    }
+
+    /// Watching HotSpot's descriptor costs a thousandth of asking `VM.log list`.
+    fn is_connected(&mut self, spool: &Spool) -> bool {
+        if !self.writer.as_ref().is_some_and(|writer| spool.is_behind(writer)) {
+            // A process that is out of descriptors cannot look, which is no sign of a removal.
+            let Ok(writer) = spool.find_writer() else { return true };
+            self.writer = writer;
+        }
+        self.writer.is_some()
+    }
+
+    /// Both spools are outputs for a moment, so that no line is lost. The reader skips the doubles.
+    fn replace(&mut self, jni: &mut JNIEnv, old: &Spool) -> Result<(), String> {
+        old.mark_as_being_replaced();
+        let new = Spool::new().and_then(|new| new.configure(self.jmm, jni, &self.selections).map(|()| new));
+        self.remove(jni);
+        let new = Arc::new(new?);
+        self.spool = Some(new.clone());
+        self.successors.try_send(new).map_err(|_| {
+            self.remove(jni);
+            "nothing reads its lines".into()
+        })
+    }
+
+    fn remove(&mut self, jni: &mut JNIEnv) {
+        if let Some(spool) = self.spool.take() {
+            let _ = spool.configure(self.jmm, jni, "all=off");
+        }
+    }
+
+    /// The error is a warning for the log.
+    fn check(&mut self, jni: &mut JNIEnv) -> Result<(), String> {
+        const LOSS: &str = "compile times, deoptimizations, stalls and the ends of concurrent cycles";
+        let Some(spool) = self.spool.clone() else { return Ok(()) };
+        if !self.is_connected(&spool) {
+            self.spool = None;
+            return Err(format!(
+                "our output of HotSpot's log was removed, as by `jcmd VM.log disable`: {LOSS} are missing from here on"
+            ));
+        }
+        let size = spool.size();
+        self.size_limit = size_limit();
+        if size > self.size_limit / 4 && self.successors.is_empty() || size > self.size_limit / 2 {
+            self.replace(jni, &spool).map_err(|why| {
+                format!("our output of HotSpot's log was given up, as {why}: {LOSS} are missing from here on")
+            })?;
+        }
+        let backlog = size.saturating_sub(spool.position());
+        if backlog > BACKLOG_LIMIT {
+            spool.advance(size);
+            return Err(format!(
+                "{backlog} bytes of HotSpot's log were dropped unread: some {LOSS} are missing"
+            ));
+        }
+        Ok(())
+    }
+}
+
+impl Task for Keeper {
+    fn part(&self) -> &'static Part {
+        &TAP
+    }
+
+    fn period(&self) -> Span {
+        Span::from_millis(if self.size_limit < 16 * LEAST_SIZE_LIMIT { 100 } else { 1000 })
+    }
+
+    fn run(&mut self, jni: &mut JNIEnv, now: Uptime, out: &mut Vec<Event>) {
+        out.extend(self.check(jni).err().map(|message| Event::new(now, Warning { message })));
+    }
+
+    fn finish(&mut self, jni: &mut JNIEnv, now: Uptime, out: &mut Vec<Event>) {
+        // Naming an output that HotSpot no longer has would open it anew, and truncate its unread lines.
+        self.run(jni, now, out);
+        self.remove(jni);
+    }
+}

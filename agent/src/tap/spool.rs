@@ -1,0 +1,154 @@
+//! A memfd to which HotSpot appends its log. Unlike a pipe, it never makes the JVM wait for its reader.
+
+use crate::jvm::jmm::Jmm;
+use jni::JNIEnv;
+use jvmpulse_core::tap::{self, Line};
+use std::fs::{self, File};
+use std::io;
+use std::os::fd::{AsRawFd, FromRawFd, RawFd};
+use std::os::unix::fs::{FileExt, MetadataExt};
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::SeqCst};
+
+/// How much is read, and given back to the kernel, at a time.
+const CHUNK: usize = 32 << 10;
+
+/// A class, a method and a signature have at most 64 KiB each.
+const LONGEST_LINE: usize = 1 << 20;
+
+pub struct Spool {
+    file: File,
+    /// Where the first unread line starts.
+    position: AtomicU64,
+    being_replaced: AtomicBool,
+}
+
+impl Spool {
+    pub fn new() -> Result<Spool, String> {
+        // SAFETY: the kernel only reads the name. glibc has no wrapper for this call before 2.27.
+        let fd = unsafe { libc::syscall(libc::SYS_memfd_create, c"jvmpulse".as_ptr(), libc::MFD_CLOEXEC) };
+        if fd < 0 {
+            return Err(format!("cannot make a memfd for HotSpot's log: {}", io::Error::last_os_error()));
+        }
+        // SAFETY: the descriptor is new, and nothing else owns it.
+        let file = unsafe { File::from_raw_fd(fd as RawFd) };
+        Ok(Spool { file, position: AtomicU64::new(0), being_replaced: AtomicBool::new(false) })
+    }
+
+    fn path(&self) -> PathBuf {
+        format!("/proc/self/fd/{}", self.file.as_raw_fd()).into()
+    }
+
+    /// Adds to what HotSpot writes here. With `all=off`, HotSpot closes and forgets the output.
+    pub fn configure(&self, jmm: &Jmm, jni: &mut JNIEnv, selection: &str) -> Result<(), String> {
+        let (path, decorators) = (self.path(), tap::DECORATORS);
+        let command = format!(
+            "VM.log output={} output_options=filecount=0 decorators={decorators} what={selection}",
+            path.display()
+        );
+        // The command succeeds even when it does nothing, and its answer says why.
+        match jmm.diagnostic_command(jni, &command)?.lines().find(|line| tap::is_refusal(line)) {
+            Some(why) => Err(format!("HotSpot does not log {selection}: {}", why.trim())),
+            None => Ok(()),
+        }
+    }
+
+    /// Whether `descriptor`, a path under `/proc/self/fd`, is open on this spool.
+    pub fn is_behind(&self, descriptor: &Path) -> bool {
+        let identity = |file: fs::Metadata| (file.dev(), file.ino());
+        fs::metadata(descriptor)
+            .map(identity)
+            .is_ok_and(|theirs| self.file.metadata().map(identity).is_ok_and(|ours| ours == theirs))
+    }
+
+    /// The descriptor through which HotSpot writes here, for as long as it has the output.
+    pub fn find_writer(&self) -> io::Result<Option<PathBuf>> {
+        let ours = self.path();
+        // The link is read first, since asking a stalled network file about itself could block.
+        let is_memfd = |path: &Path| {
+            fs::read_link(path).is_ok_and(|target| target.to_string_lossy().starts_with("/memfd:jvmpulse"))
+        };
+        let mut descriptors = fs::read_dir("/proc/self/fd")?.flatten().map(|entry| entry.path());
+        Ok(descriptors.find(|path| *path != ours && is_memfd(path) && self.is_behind(path)))
+    }
+
+    pub fn size(&self) -> u64 {
+        self.file.metadata().map_or(0, |file| file.len())
+    }
+
+    pub fn position(&self) -> u64 {
+        self.position.load(SeqCst)
+    }
+
+    pub fn mark_as_being_replaced(&self) {
+        self.being_replaced.store(true, SeqCst);
+    }
+
+    pub fn is_being_replaced(&self) -> bool {
+        self.being_replaced.load(SeqCst)
+    }
+
+    /// Moves on to `position`, and frees the memory before it. Truncating instead would lose lines.
+    pub fn advance(&self, position: u64) {
+        let whole_chunks = |offset: u64| (offset - offset % CHUNK as u64) as libc::off_t;
+        let (from, to) = (whole_chunks(self.position.fetch_max(position, SeqCst)), whole_chunks(position));
+        if to > from {
+            let mode = libc::FALLOC_FL_PUNCH_HOLE | libc::FALLOC_FL_KEEP_SIZE;
+            // SAFETY: the descriptor is ours, and the call touches no memory of the process.
+            unsafe { libc::fallocate(self.file.as_raw_fd(), mode, from, to - from) };
+        }
+    }
+
+    /// Passes on each whole line that is new.
+    pub fn read(&self, buffer: &mut Vec<u8>, mut receive: impl FnMut(&Line)) {
+        buffer.resize(buffer.len().max(CHUNK), 0);
+        loop {
+            let position = self.position();
+            let length = self.file.read_at(buffer, position).unwrap_or(0);
+            let more = length == buffer.len();
+            match memchr::memrchr(b'\n', &buffer[..length]) {
+                Some(end) => {
+                    let text = String::from_utf8_lossy(&buffer[..end]);
+                    text.split('\n').filter_map(Line::parse).for_each(|line| receive(&line));
+                    self.advance(position + end as u64 + 1);
+                }
+                None if more && length < LONGEST_LINE => buffer.resize(2 * length, 0),
+                None if more => self.advance(position + length as u64),
+                None => {}
+            }
+            if !more {
+                return;
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use std::io::Write;
+
+    #[test]
+    fn lines_of_any_length_arrive_whole_and_leave_no_memory_behind() {
+        let (spool, mut buffer, mut lengths) = (Spool::new().unwrap(), Vec::new(), Vec::new());
+        let written: Vec<usize> = (1..60).map(|n| n * n * 31).collect();
+        for length in &written {
+            for part in ["[1ns][2][jit] ", &"x".repeat(*length), "\n"] {
+                (&spool.file).write_all(part.as_bytes()).unwrap();
+                spool.read(&mut buffer, |line| lengths.push(line.message.len()));
+            }
+        }
+        assert_eq!(lengths, written);
+        assert!(spool.file.metadata().unwrap().blocks() * 512 < spool.size() / 10);
+    }
+
+    #[test]
+    fn a_writer_is_found_until_it_closes_the_file() {
+        let spool = Spool::new().unwrap();
+        let writer = File::options().append(true).open(spool.path()).unwrap();
+        let found = spool.find_writer().unwrap().unwrap();
+        drop(writer);
+        assert!(!spool.is_behind(&found));
+        assert_eq!(spool.find_writer().unwrap(), None);
+    }
+}
