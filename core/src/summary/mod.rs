@@ -1,21 +1,103 @@
-//! Running totals of a log, in bounded memory.
+//! Running totals of a log, in bounded memory. The agent, the report, `top` and the metrics all read these.
 
-use crate::event::{Event, Record, Totals};
+mod alloc;
+mod durations;
+mod gc;
+mod jit;
+mod tables;
+#[cfg(test)]
+mod tests;
 
-#[derive(Default)]
+pub use alloc::{Allocation, TrackerState, thread_pool};
+pub use durations::Durations;
+pub use gc::{Gc, PoolState, pause_kind};
+pub use jit::{Jit, Recompiles};
+pub use tables::{Leaders, OTHER, Table, Weight, clip};
+
+use crate::event::{Event, Kind, Record, Start, Totals, Usage};
+use crate::units::Uptime;
+use std::collections::BTreeMap;
+use std::ops::AddAssign;
+
+/// How many of the most recompiled methods the closing record names.
+const RECOMPILED_IN_TOTALS: usize = 10;
+
+#[derive(Clone, Debug, Default)]
 pub struct Summary {
-    totals: Totals,
+    pub start: Option<Start>,
+    /// The time of the latest event.
+    pub now: Uptime,
+    pub gc: Gc,
+    pub jit: Jit,
+    pub allocation: Allocation,
+    pub dropped: BTreeMap<Kind, u64>,
+    /// How often the JVM ran out of each resource.
+    pub exhausted: Table<u64, 8>,
+    /// Why each thing is missing from the log.
+    pub unavailable: Table<String, 32>,
+}
+
+/// Adds to a sum that is unknown until its first part is known.
+pub fn add_to<T: AddAssign + Default>(sum: &mut Option<T>, part: Option<T>) {
+    if let Some(part) = part {
+        *sum.get_or_insert_default() += part;
+    }
+}
+
+fn count_up(counter: &mut u64, count: u64) {
+    *counter = counter.saturating_add(count);
 }
 
 impl Summary {
     pub fn add(&mut self, event: &Event) {
-        if let Record::Alloc(alloc) = &event.record {
-            *self.totals.allocated_bytes.get_or_insert_default() += alloc.bytes;
+        self.now = self.now.max(event.t);
+        match &event.record {
+            Record::Start(start) => self.start = Some((**start).clone()),
+            Record::Unavailable(gap) => *self.unavailable.row(&gap.what) = clip(&gap.why).into(),
+            Record::Dropped(lost) => count_up(self.dropped.entry(lost.kind).or_default(), lost.count),
+            Record::Exhausted(out_of) => count_up(self.exhausted.row(&out_of.resource), out_of.count),
+
+            Record::Pause(pause) => self.gc.pause(pause),
+            Record::UntimedPause(pauses) => self.gc.untimed(pauses),
+            Record::Cycle(cycle) => self.gc.cycle(cycle),
+            Record::Stall(stall) => self.gc.stalls.add(stall.duration),
+            Record::MemoryUse(sample) => self.gc.sample(&sample.pool, sample.usage),
+
+            Record::Compilation(row) => self.jit.compilation(row),
+            Record::FailedCompilation(_) => self.jit.failures += 1,
+            Record::Deoptimization(row) => self.jit.deoptimization(row),
+            Record::Unload(unload) => count_up(&mut self.jit.unloaded, unload.count),
+            Record::CompileTime(time) => add_to(&mut self.jit.booked, Some(time.compiling)),
+            Record::CodeCacheFull(full) => self.jit.full(full),
+            Record::CodeHeap(heap) => {
+                let usage =
+                    Usage { init: None, used: heap.used, committed: heap.committed, max: Some(heap.max) };
+                self.gc.sample(&heap.name, usage);
+            }
+
+            Record::Alloc(alloc) => self.allocation.add(alloc),
+            Record::Tracker(tracker) => self.allocation.tracker(tracker),
+            _ => {}
         }
     }
 
     /// The record that closes a log.
     pub fn totals(&self) -> Totals {
-        self.totals.clone()
+        let Summary { gc, jit, allocation, .. } = self;
+        let if_any = |count: u64| (count > 0).then_some(count);
+        let recompiled = jit.recompiles.ranked().take(RECOMPILED_IN_TOTALS);
+        Totals {
+            pauses: gc.pauses_by_kind.map(Durations::spread),
+            untimed_pauses: if_any(gc.untimed_pauses),
+            cycles: gc.cycles.map(Durations::spread),
+            stalls: if_any(gc.stalls.count()).map(|_| gc.stalls.spread()),
+            collectors: gc.collectors.map(Clone::clone),
+            allocated_bytes: allocation.total,
+            compilations: if_any(jit.compilations),
+            deoptimizations: if_any(jit.deoptimizations),
+            recompiled: recompiled.map(|(method, count)| (method.into(), count)).collect(),
+            trackers: allocation.trackers.map(|tracker| tracker.totals),
+            dropped: self.dropped.clone(),
+        }
     }
 }

@@ -1,0 +1,97 @@
+//! Pauses, cycles, collectors and pools.
+
+use super::{Durations, Table, add_to};
+use crate::event::{Collection, CollectorTotals, Cycle, Heap, Pause, Pool, PoolChange, UntimedPause, Usage};
+use crate::units::{Bytes, Span, Uptime};
+use std::borrow::Cow;
+
+const MOST_POOLS: usize = 16;
+
+#[derive(Clone, Debug, Default)]
+pub struct Gc {
+    pub pauses: Durations,
+    /// By [`pause_kind`].
+    pub pauses_by_kind: Table<Durations, 16>,
+    /// Pauses that left only a count behind. They are in no other figure but their collector's count.
+    pub untimed_pauses: u64,
+    pub time_to_safepoint: Durations,
+    pub cycles: Table<Durations, 8>,
+    pub stalls: Durations,
+    pub collectors: Table<CollectorTotals, 8>,
+    pub pools: Table<PoolState, MOST_POOLS>,
+    /// Around the last collection that gave it.
+    pub heap: Option<Heap>,
+    pub promoted: Option<Bytes>,
+    pub evacuation_failures: u64,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct PoolState {
+    /// The latest figures, from a collection or from a sample.
+    pub now: Usage,
+    pub after_collection: Option<Usage>,
+}
+
+/// `Full`, `Young (Mixed)`, `Mark Start`.
+pub fn pause_kind(pause: &Pause) -> Cow<'_, str> {
+    let name = pause.name.as_deref().unwrap_or("Unnamed");
+    pause.subtype.as_ref().map_or(name.into(), |subtype| format!("{name} ({subtype})").into())
+}
+
+impl Gc {
+    pub(super) fn pause(&mut self, pause: &Pause) {
+        self.pauses.add(pause.duration);
+        self.pauses_by_kind.row(&pause_kind(pause)).add(pause.duration);
+        if let Some(sync) = pause.safepoint_sync {
+            self.time_to_safepoint.add(sync);
+        }
+        add_to(&mut self.promoted, pause.promoted);
+        self.evacuation_failures += u64::from(pause.evacuation_failure);
+        self.memory(pause.heap, &pause.pools);
+        if let Some(collector) = &pause.collector {
+            self.completed(collector, pause.index, pause.start, pause.duration, &pause.pools);
+        }
+    }
+
+    pub(super) fn untimed(&mut self, pauses: &UntimedPause) {
+        self.untimed_pauses = self.untimed_pauses.saturating_add(pauses.count);
+        if let Some(collector) = &pauses.collector {
+            let collector = self.collectors.row(collector);
+            collector.count = collector.count.saturating_add(pauses.count);
+        }
+    }
+
+    pub(super) fn cycle(&mut self, cycle: &Cycle) {
+        self.cycles.row(&cycle.name).add(cycle.duration);
+        self.memory(cycle.heap, &cycle.pools);
+        if let Some(collector) = &cycle.collector {
+            self.completed(collector, cycle.index, cycle.start, cycle.duration, &cycle.pools);
+        }
+    }
+
+    pub(super) fn sample(&mut self, pool: &str, usage: Usage) {
+        if let Some(state) = self.pools.own_row(pool) {
+            state.now = usage;
+        }
+    }
+
+    fn memory(&mut self, heap: Option<Heap>, pools: &[Pool]) {
+        self.heap = heap.or(self.heap);
+        for pool in pools {
+            if let Some(state) = self.pools.own_row(&pool.name) {
+                *state = PoolState { now: pool.after, after_collection: Some(pool.after) };
+            }
+        }
+    }
+
+    fn completed(&mut self, collector: &str, index: Option<u64>, start: Uptime, time: Span, pools: &[Pool]) {
+        let totals = self.collectors.row(collector);
+        totals.count = index.unwrap_or(totals.count.saturating_add(1)).max(totals.count);
+        totals.timed += 1;
+        totals.time += time;
+        let pools = pools.iter().take(MOST_POOLS);
+        let pools =
+            pools.map(|pool| (pool.name.clone(), PoolChange { before: pool.before, after: pool.after }));
+        totals.last = Some(Collection { index, start, end: start + time, pools: pools.collect() });
+    }
+}
