@@ -31,6 +31,8 @@ pub struct Compilation {
     pub osr: Option<bool>,
     #[serde(flatten)]
     pub method: Method,
+    /// Tells apart methods of one name, such as those of a class that several loaders define.
+    pub method_key: Option<u32>,
     pub bytecode_size: Option<Bytes>,
     pub code_size: Bytes,
     pub start: Option<Uptime>,

@@ -90,7 +90,7 @@ fn g1_cycle(cycle: &G1Cycle, out: &mut Vec<u8>) -> io::Result<()> {
 fn compilation(row: &Compilation, out: &mut Vec<u8>) -> io::Result<()> {
     writeln!(
         out,
-        "{}{}{}{} code={}B{} method={}{}{}{}",
+        "{}{}{}{} code={}B{} method={}{}{}{}{}",
         Between(" id=", row.id, ""),
         Between(" tier=", row.tier, ""),
         Between(" osr=", row.osr, ""),
@@ -98,6 +98,7 @@ fn compilation(row: &Compilation, out: &mut Vec<u8>) -> io::Result<()> {
         row.code_size.0,
         Between(" time=", row.duration, ""),
         Quoted(&row.method.to_string()),
+        Between(" key=", row.method_key, ""),
         Between(" start=", row.start.map(exact), ""),
         Between(" memory=", row.memory.map(|size| size.0), "B"),
         flag(" native-wrapper=true", row.native_wrapper),
