@@ -1,8 +1,16 @@
 //! Keeps a panic from reaching the JVM, where it would abort the process.
 
 use crate::outbox;
+use crate::output::complain;
+use std::cell::Cell;
 use std::panic::{self, AssertUnwindSafe};
+use std::sync::Once;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+thread_local! {
+    /// The message and place of the panic that this thread is unwinding from.
+    static FAULT: Cell<Option<String>> = const { Cell::new(None) };
+}
 
 /// A callback or a thread. Its first panic switches it off.
 pub struct Part {
@@ -20,18 +28,57 @@ impl Part {
     }
 
     /// Runs `work` unless this part is off. `None` means that it is.
+    /// Short of a panic this neither allocates nor locks, so a GC callback may use it.
     #[inline]
     pub fn run<T>(&self, work: impl FnOnce() -> T) -> Option<T> {
         if self.off.load(Relaxed) {
             return None;
         }
-        panic::catch_unwind(AssertUnwindSafe(work)).map_err(|_| self.switch_off()).ok()
+        let guarded = AssertUnwindSafe(|| {
+            #[cfg(debug_assertions)]
+            injection::strike(self.name);
+            work()
+        });
+        panic::catch_unwind(guarded).map_err(|_| self.switch_off()).ok()
     }
 
     #[cold]
     fn switch_off(&self) {
+        let fault = FAULT.try_with(Cell::take).ok().flatten().unwrap_or_else(|| "a panic".into());
         if !self.off.swap(true, Relaxed) {
-            outbox::warn(format!("a fault in jvmpulse switched off its {}", self.name));
+            let message = format!("a fault in jvmpulse switched off its {}: {fault}", self.name);
+            if outbox::is_open() { outbox::warn(message) } else { complain(message) }
         }
+    }
+}
+
+/// Keeps panics off the application's stderr. The hook belongs to this library's own copy of std.
+pub fn install() {
+    static INSTALLED: Once = Once::new();
+    INSTALLED.call_once(|| {
+        panic::set_hook(Box::new(|panic| {
+            let fault = panic.to_string().replacen('\n', " ", 1);
+            let _ = FAULT.try_with(|slot| slot.set(Some(fault)));
+        }));
+        #[cfg(debug_assertions)]
+        injection::arm();
+    });
+}
+
+/// For tests: `JVMPULSE_INJECT_PANIC=NAME` makes the part of that name panic.
+#[cfg(debug_assertions)]
+mod injection {
+    use std::sync::OnceLock;
+
+    static VICTIM: OnceLock<String> = OnceLock::new();
+
+    pub fn arm() {
+        if let Ok(name) = std::env::var("JVMPULSE_INJECT_PANIC") {
+            VICTIM.get_or_init(|| name);
+        }
+    }
+
+    pub fn strike(part: &str) {
+        assert!(VICTIM.get().is_none_or(|victim| victim != part), "injected panic");
     }
 }

@@ -1,21 +1,43 @@
 //! The bounded way to the writer for events made on other threads, and the count of what was lost.
 
 use crate::jvm;
-use crossbeam_channel::{Receiver, Sender, bounded};
+use crossbeam_channel::{Receiver, Sender, unbounded};
 use jvmpulse_core::event::{Dropped, Event, Kind, Warning};
 use jvmpulse_core::units::Uptime;
 use std::sync::LazyLock;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
-const CAPACITY: usize = 4096;
+/// Room for a record of every thread of a very large JVM. Only what is in use takes memory.
+const CAPACITY: usize = 65_536;
 
-static CHANNEL: LazyLock<(Sender<Event>, Receiver<Event>)> = LazyLock::new(|| bounded(CAPACITY));
+static CHANNEL: LazyLock<(Sender<Event>, Receiver<Event>)> = LazyLock::new(unbounded);
+static OPEN: AtomicBool = AtomicBool::new(false);
 static DROPPED: [AtomicU64; Kind::ALL.len()] = [const { AtomicU64::new(0) }; Kind::ALL.len()];
+
+/// Held by each thread that an event needs on its way to the log. When one of them ends, the way is closed.
+pub struct Open;
+
+impl Drop for Open {
+    fn drop(&mut self) {
+        OPEN.store(false, Relaxed);
+    }
+}
+
+pub fn open() -> Open {
+    OPEN.store(true, Relaxed);
+    Open
+}
+
+pub fn is_open() -> bool {
+    OPEN.load(Relaxed)
+}
 
 /// Never blocks: an event that does not fit is counted as dropped.
 pub fn send(event: Event) {
-    if let Err(refused) = CHANNEL.0.try_send(event) {
-        count_dropped(refused.into_inner().record.kind(), 1);
+    if CHANNEL.0.len() < CAPACITY {
+        let _ = CHANNEL.0.send(event);
+    } else {
+        count_dropped(event.record.kind(), 1);
     }
 }
 

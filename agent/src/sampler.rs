@@ -4,13 +4,12 @@
 use crate::guard::Part;
 use crate::jvm::{Jvm, clock};
 use crate::outbox;
-use crate::worker::{Stop, Worker};
+use crate::worker::{Reserved, Stop, Worker};
 use jni::JNIEnv;
 use jvmpulse_core::event::Event;
 use jvmpulse_core::units::{Span, Uptime};
-use std::io;
 
-static SAMPLER: Part = Part::new("sampler");
+pub static SAMPLER: Part = Part::new("sampler");
 
 pub trait Task: Send {
     fn part(&self) -> &'static Part;
@@ -26,8 +25,8 @@ pub trait Task: Send {
     }
 }
 
-pub fn spawn(jvm: &'static Jvm, tasks: Vec<Box<dyn Task>>) -> io::Result<Worker> {
-    Worker::spawn(&SAMPLER, move |stop| {
+pub fn start(thread: Reserved, jvm: &'static Jvm, tasks: Vec<Box<dyn Task>>) -> Worker {
+    thread.start(move |stop| {
         if jvm.as_daemon(c"jvmpulse-sampler", |jni| sample(jni, tasks, &stop)).is_none() {
             outbox::warn("the JVM refused the sampler thread, so nothing is sampled".into());
         }

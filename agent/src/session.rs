@@ -1,21 +1,28 @@
 //! One recording, from the JVM's start or an attach to its exit or a detach.
 
+use crate::guard::{self, Part};
 use crate::jvm::{Jvm, clock};
-use crate::output::Output;
-use crate::sampler::{self, Task};
+use crate::output::{Log, LogPath};
+use crate::sampler::{self, SAMPLER, Task};
 use crate::tap::Tap;
 use crate::worker::Worker;
-use crate::writer::{Source, Writer};
-use crate::{alloc, gc, jit, metrics};
+use crate::writer::{Source, WRITER, Writer};
+use crate::{alloc, gc, jit, metrics, outbox};
 use jni::JNIEnv;
 use jvmpulse_core::event::{Event, Note, Record, SCHEMA, Start, Unavailable};
 use jvmpulse_core::options::Options;
 use jvmpulse_core::summary::Summary;
-use std::sync::{Arc, Mutex};
+use std::path::PathBuf;
+use std::process;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
 
 /// The longest that the JVM's exit waits for us.
 const EXIT_LIMIT: Duration = Duration::from_millis(1800);
+
+/// The part of that in which the writer says what a stalled log did not take.
+const LAST_WORDS: Duration = Duration::from_millis(300);
 
 /// What a feature is given when a session starts, and where it leaves its parts.
 pub struct Setup<'a, 'jni> {
@@ -46,32 +53,42 @@ impl Setup<'_, '_> {
 }
 
 pub struct Session {
-    /// In the order in which they stop: the writer last, so that it sees the others' final events.
+    /// All but the writer, which `Ending` holds.
     workers: Vec<Worker>,
+    log_path: LogPath,
 }
 
 impl Session {
     /// What has to happen before the JVM initialises, when the agent is loaded with it.
     pub fn prepare(jvm: &'static Jvm, options: &Options) {
+        guard::install();
         if options.jit {
             jit::prepare(jvm);
         }
     }
 
-    /// Opens the log first, so that a failure leaves nothing switched on.
+    /// Gets the threads and the log first, so that a failure leaves nothing switched on.
     pub fn start(
         jvm: &'static Jvm,
         jni: &mut JNIEnv,
         options: &Options,
         attached: bool,
     ) -> Result<Session, String> {
+        guard::install();
         let clock_fault = clock::set_origin(jvm, jni).err();
         let now = clock::now();
-        let mut output = Output::open(options)?;
+        let reserve = |part| Worker::reserve(part).map_err(|error| format!("cannot start a thread: {error}"));
+        let (writer_thread, sampler_thread, log) =
+            (reserve(&WRITER)?, reserve(&SAMPLER)?, Log::open(options)?);
+        if attached {
+            // Callbacks that outlasted an earlier session may have left events behind.
+            outbox::drain(now, &mut Vec::new());
+        }
+        let open = outbox::open();
         let start = Start {
             schema: Some(SCHEMA),
             version: Some(env!("CARGO_PKG_VERSION").into()),
-            pid: Some(std::process::id()),
+            pid: Some(process::id()),
             jvm: jvm.version.clone(),
             collector: jvm.collector(),
             time: Some(clock::wall_time_at_origin()),
@@ -108,23 +125,72 @@ impl Session {
         let tap = tap.ok().and_then(|tap| tap.start(jni, &mut tasks));
         let header: Vec<Event> = header.into_iter().map(|record| Event::new(now, record)).collect();
         header.iter().for_each(|event| summary.lock().unwrap().add(event));
-        output.start(header);
-        let no_thread = |error| format!("cannot start a thread: {error}");
-        let writer = Writer { sources, tap, summary, output }.spawn().map_err(no_thread)?;
+        let (log_path, output, cut_short) =
+            (log.path.clone(), log.start(header), Arc::<AtomicBool>::default());
+        let writer = Writer { sources, tap, summary, output, cut_short: cut_short.clone(), _open: open };
+        Ending::expect(writer.start(writer_thread), cut_short);
         if !tasks.is_empty() {
-            workers.insert(0, sampler::spawn(jvm, tasks).map_err(no_thread)?);
+            workers.push(sampler::start(sampler_thread, jvm, tasks));
         }
-        workers.push(writer);
-        Ok(Session { workers })
+        Ok(Session { workers, log_path })
+    }
+
+    /// The absolute path that is being written, or `None` for stdout and stderr.
+    pub fn log_path(&self) -> Option<PathBuf> {
+        self.log_path.get()
     }
 
     /// Flushes the log and writes the summary. A thread that is stuck is left behind.
     pub fn stop(self) {
-        let deadline = Instant::now() + EXIT_LIMIT;
-        let count = self.workers.len();
-        for (position, worker) in self.workers.into_iter().enumerate() {
-            // A stuck sampler must leave the writer time to flush.
-            worker.stop(if position + 1 == count { deadline } else { deadline - EXIT_LIMIT / 2 });
+        let began = Instant::now();
+        // A stuck sampler must leave the writer time to flush.
+        let deadline = began + EXIT_LIMIT / 2;
+        self.workers.iter().for_each(|worker| worker.ask_to_stop(deadline));
+        self.workers.into_iter().for_each(|worker| _ = worker.stop(deadline));
+        // The writer is last, so that it sees the others' final events.
+        if let Some(ending) = Ending::take() {
+            ending.flush(began);
         }
+    }
+}
+
+/// The running session's writer, kept where `exit` finds it too.
+struct Ending {
+    writer: Worker,
+    cut_short: Arc<AtomicBool>,
+}
+
+static ENDING: Mutex<Option<Ending>> = Mutex::new(None);
+
+impl Ending {
+    fn expect(writer: Worker, cut_short: Arc<AtomicBool>) {
+        static PROCESS: OnceLock<u32> = OnceLock::new();
+        static EXIT: Part = Part::new("exit hook");
+
+        /// Native code and, up to JDK 17, `-XX:+ExitOnOutOfMemoryError` call `exit` without posting VMDeath.
+        /// The JVM may be in any state, so the sampler is left alone. A forked child has none of our threads.
+        extern "C" fn at_exit() {
+            EXIT.run(|| {
+                if let Some(ending) = (PROCESS.get() == Some(&process::id())).then(Ending::take).flatten() {
+                    ending.cut_short.store(true, Relaxed);
+                    ending.flush(Instant::now());
+                }
+            });
+        }
+
+        *ENDING.lock().unwrap_or_else(PoisonError::into_inner) = Some(Ending { writer, cut_short });
+        if PROCESS.set(process::id()).is_ok() {
+            // SAFETY: the library is never unloaded, so the function is still there at exit.
+            unsafe { libc::atexit(at_exit) };
+        }
+    }
+
+    fn take() -> Option<Ending> {
+        ENDING.lock().unwrap_or_else(PoisonError::into_inner).take()
+    }
+
+    fn flush(self, began: Instant) {
+        self.writer.ask_to_stop(began + EXIT_LIMIT - LAST_WORDS);
+        self.writer.stop(began + EXIT_LIMIT);
     }
 }

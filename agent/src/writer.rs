@@ -7,16 +7,17 @@ use crate::jvm::clock;
 use crate::outbox;
 use crate::output::Output;
 use crate::tap::Tap;
-use crate::worker::{Stop, Worker};
+use crate::worker::{Reserved, Stop, Worker};
 use jvmpulse_core::event::Event;
 use jvmpulse_core::summary::Summary;
 use jvmpulse_core::tap::Line;
 use jvmpulse_core::timeline::Timeline;
 use jvmpulse_core::units::{Span, Uptime};
-use std::io;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Instant;
 
-static WRITER: Part = Part::new("writer");
+pub static WRITER: Part = Part::new("writer");
 
 /// The longest time between two polls.
 pub const POLL: Span = Span::from_millis(100);
@@ -54,27 +55,38 @@ pub struct Writer {
     pub tap: Option<Tap>,
     pub summary: Arc<Mutex<Summary>>,
     pub output: Output,
+    /// Set if the process ends without the JVM shutting down. Such a log has no summary.
+    pub cut_short: Arc<AtomicBool>,
+    pub _open: outbox::Open,
 }
 
 impl Writer {
-    pub fn spawn(self) -> io::Result<Worker> {
-        Worker::spawn(&WRITER, move |stop| self.run(&stop))
+    pub fn start(self, thread: Reserved) -> Worker {
+        thread.start(move |stop| self.run(&stop))
     }
 
     fn run(mut self, stop: &Stop) {
         let mut timeline = Timeline::default();
-        while stop.sleep(self.sources.iter().map(|source| source.patience()).fold(POLL, Span::min).into()) {
+        while stop.sleep(self.patience().into()) {
             let now = self.collect(&mut timeline.waiting, |source, now, out| source.poll(now, out));
             let pending =
                 self.sources.iter().filter_map(|source| source.part().run(|| source.pending_since())?);
-            let horizon = pending.fold(now - SLACK, Uptime::min);
-            self.publish(timeline.release(horizon));
+            let events = timeline.release(pending.fold(now - SLACK, Uptime::min));
+            self.sum_up(&events);
+            self.output.write(events);
         }
         self.collect(&mut timeline.waiting, |source, now, out| source.finish(now, out));
-        self.publish(timeline.release(Uptime(u64::MAX)));
-        let totals = self.summary.lock().unwrap_or_else(PoisonError::into_inner).totals();
-        self.output.write(vec![Event::new(clock::now(), totals)]);
-        self.output.close();
+        let mut last = timeline.release(Uptime(u64::MAX));
+        self.sum_up(&last);
+        if !self.cut_short.load(Relaxed) {
+            let totals = self.summary.lock().unwrap_or_else(PoisonError::into_inner).totals();
+            last.push(Event::new(clock::now(), totals));
+        }
+        self.output.close(last, stop.deadline().unwrap_or_else(Instant::now));
+    }
+
+    fn patience(&self) -> Span {
+        self.sources.iter().filter_map(|source| source.part().run(|| source.patience())).fold(POLL, Span::min)
     }
 
     fn collect(
@@ -97,12 +109,10 @@ impl Writer {
         now
     }
 
-    fn publish(&mut self, events: Vec<Event>) {
+    fn sum_up(&self, events: &[Event]) {
         if !events.is_empty() {
             let mut summary = self.summary.lock().unwrap_or_else(PoisonError::into_inner);
             events.iter().for_each(|event| summary.add(event));
-            drop(summary);
-            self.output.write(events);
         }
     }
 }

@@ -13,6 +13,8 @@ pub struct Timeline {
 fn position(event: &Event) -> Uptime {
     match &event.record {
         Record::Pause(pause) => pause.start,
+        // It must not wait for the end of the pause that it warns of.
+        Record::LongPause(pause) => pause.start,
         _ => event.t,
     }
 }

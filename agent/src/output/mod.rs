@@ -1,39 +1,131 @@
-//! Formats events and writes them to the log.
+//! The writer's end of the log. It formats events and hands them to the output thread, the only one that
+//! waits for a disk or a pipe. Records are dropped here or nowhere, which keeps their count exact.
 
-use jvmpulse_core::event::Event;
-use jvmpulse_core::format::Formatter;
+mod backlog;
+mod delivery;
+mod file;
+mod names;
+mod stream;
+
+pub use stream::complain;
+
+use crate::guard::Part;
+use crate::outbox;
+use crate::worker::{Reserved, Worker};
+use backlog::{Backlog, Batch, Share};
+use crossbeam_channel::Sender;
+use delivery::{Delivery, Sink};
+use jvmpulse_core::event::{Dropped, Event, Kind, Record};
+use jvmpulse_core::format::{Format, Formatter};
 use jvmpulse_core::options::Options;
-use std::fmt::Display;
-use std::fs::File;
-use std::io::{self, Write};
+use jvmpulse_core::units::Uptime;
+use std::collections::BTreeMap;
+use std::mem;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Instant;
 
-/// Prints one line on stderr.
-pub fn complain(message: impl Display) {
-    let _ = io::stderr().write_all(format!("jvmpulse: {message}\n").as_bytes());
+static OUTPUT: Part = Part::new("output");
+
+/// The absolute path that is being written. It changes if another JVM takes the name of a log that was moved.
+#[derive(Clone, Default)]
+pub struct LogPath(Arc<Mutex<Option<PathBuf>>>);
+
+impl LogPath {
+    pub fn get(&self) -> Option<PathBuf> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+
+    fn set(&self, path: PathBuf) {
+        *self.0.lock().unwrap_or_else(PoisonError::into_inner) = Some(path);
+    }
+}
+
+/// A log that is open, and that nothing has been written to yet.
+pub struct Log {
+    pub path: LogPath,
+    name: String,
+    format: Format,
+    sink: Box<dyn Sink>,
+    thread: Reserved,
+}
+
+impl Log {
+    pub fn open(options: &Options) -> Result<Log, String> {
+        let thread = Worker::reserve(&OUTPUT).map_err(|error| format!("cannot start a thread: {error}"))?;
+        let (name, path) = (names::expand(&options.file), LogPath::default());
+        let sink =
+            open_sink(&name, options, &path).map_err(|error| format!("cannot open {name}: {error}"))?;
+        Ok(Log { path, name, format: options.format, sink, thread })
+    }
+
+    /// `header` opens each file.
+    pub fn start(self, header: Vec<Event>) -> Output {
+        let Log { name, format, sink, thread, .. } = self;
+        let mut formatter = Formatter::new(format);
+        // The formatter learns the collector and the first stamp from the header.
+        header.iter().for_each(|event| formatter.write(event, &mut Vec::new()));
+        let backlog = Arc::new(Backlog::default());
+        let (batches, received) = crossbeam_channel::unbounded();
+        let delivery = Delivery::new(sink, name.clone(), format, header, backlog.clone());
+        let worker = thread.start(move |stop| delivery.run(&received, &stop));
+        Output { name, formatter, backlog, batches, worker, unreported: BTreeMap::new() }
+    }
+}
+
+fn open_sink(name: &str, options: &Options, path: &LogPath) -> std::io::Result<Box<dyn Sink>> {
+    Ok(match stream::Stream::open(name, path)? {
+        Some(stream) => Box::new(stream),
+        None => Box::new(file::LogFile::open(name, options, path.clone())?),
+    })
 }
 
 pub struct Output {
-    file: File,
+    name: String,
     formatter: Formatter,
+    backlog: Arc<Backlog>,
+    batches: Sender<Batch>,
+    worker: Worker,
+    /// The counts of `dropped` records that were dropped themselves. The summary has them already.
+    unreported: BTreeMap<Kind, u64>,
 }
 
 impl Output {
-    pub fn open(options: &Options) -> Result<Output, String> {
-        let file = File::options().create(true).append(true).open(&options.file);
-        let file = file.map_err(|error| format!("cannot open {}: {error}", options.file))?;
-        Ok(Output { file, formatter: Formatter::new(options.format) })
-    }
-
-    /// Writes the events that open each file.
-    pub fn start(&mut self, header: Vec<Event>) {
-        self.write(header);
-    }
-
+    /// Never blocks. While the backlog is full, the events are counted as dropped.
     pub fn write(&mut self, events: Vec<Event>) {
-        let mut lines = Vec::new();
-        events.iter().for_each(|event| self.formatter.write(event, &mut lines));
-        let _ = self.file.write_all(&lines);
+        if !self.backlog.is_full() {
+            return self.hand_over(events);
+        }
+        for event in events {
+            match event.record {
+                Record::Dropped(lost) => *self.unreported.entry(lost.kind).or_default() += lost.count,
+                record => outbox::count_dropped(record.kind(), 1),
+            }
+        }
     }
 
-    pub fn close(self) {}
+    /// Writes the last events, however full the backlog is. Says on stderr what is not out by `deadline`.
+    pub fn close(mut self, last: Vec<Event>, deadline: Instant) {
+        self.hand_over(last);
+        drop(self.batches);
+        self.worker.stop(deadline);
+        if let Some(missing) = self.backlog.missing() {
+            complain(format!("{} did not take its last records: {missing}", self.name));
+        }
+    }
+
+    fn hand_over(&mut self, events: Vec<Event>) {
+        let unreported = mem::take(&mut self.unreported).into_iter();
+        let mut batch = Batch::default();
+        for event in
+            unreported.map(|(kind, count)| Event::new(Uptime(0), Dropped { kind, count })).chain(events)
+        {
+            self.formatter.write(&event, &mut batch.text);
+            batch.shares.push(Share::of(&event, batch.text.len()));
+        }
+        if !batch.shares.is_empty() {
+            self.backlog.add(&batch);
+            let _ = self.batches.send(batch);
+        }
+    }
 }
