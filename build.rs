@@ -1,12 +1,21 @@
 //! Builds the agent, so that the tool can carry it inside.
 
+use std::hash::{DefaultHasher, Hasher};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
 fn main() {
     let out = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
-    println!("cargo::rustc-env=JVMPULSE_AGENT={}", build_agent(&out).display());
+    embed("JVMPULSE_AGENT", &build_agent(&out));
+}
+
+/// Tells the tool where a file is, and a hash of it that names the folder to unpack it in.
+fn embed(variable: &str, file: &Path) {
+    let mut hasher = DefaultHasher::new();
+    hasher.write(&fs::read(file).expect("the file was built"));
+    println!("cargo::rustc-env={variable}={}", file.display());
+    println!("cargo::rustc-env={variable}_KEY={:016x}", hasher.finish());
 }
 
 fn build_agent(out: &Path) -> PathBuf {

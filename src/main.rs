@@ -1,11 +1,19 @@
 //! The command-line tool.
 
+mod agent_flags;
 mod compilations;
+mod folder;
 mod input;
+mod recap;
+mod replies;
 mod report;
+mod run;
 mod top;
+mod unpack;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
+use std::fmt::Display;
+use std::io::{self, Write};
 use std::process::ExitCode;
 
 #[derive(Parser)]
@@ -17,19 +25,40 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    Run(run::Args),
     Report(report::Args),
     Compilations(compilations::Args),
     Top(top::Args),
+    Path(unpack::Args),
+    /// Print a script that completes this tool's commands in a shell
+    Completions {
+        shell: clap_complete::Shell,
+    },
 }
 
 fn main() -> ExitCode {
     let outcome = match Cli::parse().command {
+        Command::Run(args) => run::run(args),
         Command::Report(args) => report::run(args),
         Command::Compilations(args) => compilations::run(args),
         Command::Top(args) => top::run(args),
+        Command::Path(args) => unpack::run(args),
+        Command::Completions { shell } => print_completions(shell),
     };
     outcome.unwrap_or_else(|error| {
-        eprintln!("jvmpulse: {error:#}");
+        say(format!("{error:#}"));
         ExitCode::from(2)
     })
+}
+
+fn print_completions(shell: clap_complete::Shell) -> anyhow::Result<ExitCode> {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Cli::command(), "jvmpulse", &mut script);
+    io::stdout().write_all(&script)?;
+    Ok(ExitCode::SUCCESS)
+}
+
+/// Prints a line on stderr. A closed stderr must not change the exit code.
+fn say(message: impl Display) {
+    let _ = writeln!(io::stderr(), "jvmpulse: {message}");
 }

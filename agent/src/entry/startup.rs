@@ -1,0 +1,71 @@
+//! `-agentpath`: the options are read at once, and the recording starts when the JVM has initialised.
+
+use super::caller::Caller;
+use super::{LIFECYCLE, current};
+use crate::jvm::jvmti::{Jvmti, sys};
+use crate::jvm::{self, Jvm};
+use crate::output::complain;
+use crate::session::Session;
+use jni::JNIEnv;
+use jni::sys::{JNI_ERR, JNI_OK, jint};
+use jvmpulse_core::control::{REPLY_VARIABLE, Reply};
+use jvmpulse_core::options::{self, Options, Refusal};
+use jvmti_bindings::sys::jni as raw;
+use std::sync::OnceLock;
+use std::{env, process};
+
+/// The options, and the text that they came from.
+static OPTIONS: OnceLock<(Options, String)> = OnceLock::new();
+
+pub fn load(jvm: &'static Jvm, text: &str) -> jint {
+    let options = match Options::parse(text) {
+        Ok(options) => options,
+        Err(Refusal::Help) => {
+            print!("{}", options::help());
+            process::exit(0);
+        }
+        Err(Refusal::Invalid(why)) => {
+            complain(why);
+            return JNI_ERR;
+        }
+    };
+    if OPTIONS.set((options.clone(), text.into())).is_err() {
+        complain(format!(
+            "the agent is given twice; the first one records, and the options {text:?} are ignored"
+        ));
+        return JNI_OK;
+    }
+    match await_init(jvm) {
+        Ok(()) => Session::prepare(jvm, &options),
+        Err(why) => give_up(&why),
+    }
+    JNI_OK
+}
+
+fn await_init(jvm: &Jvm) -> Result<(), String> {
+    let jvmti = Jvmti::new(jvm)?;
+    jvmti.set_callbacks(|callbacks| callbacks.VMInit = Some(on_vm_init))?;
+    jvmti.enable(&[sys::JVMTI_EVENT_VM_INIT])
+}
+
+unsafe extern "system" fn on_vm_init(_: *mut sys::jvmtiEnv, jni: *mut raw::JNIEnv, _: raw::jthread) {
+    LIFECYCLE.run(|| {
+        // SAFETY: the JVM passes this thread's JNI environment.
+        let (Ok(mut jni), Some((options, text))) = (unsafe { JNIEnv::from_raw(jni.cast()) }, OPTIONS.get())
+        else {
+            return;
+        };
+        let reply = current::lock().start(jvm::get(), &mut jni, options, text, false);
+        if let Reply::Failed(why) = &reply {
+            give_up(why);
+        }
+        // A JVM may start long after the `jvmpulse run` whose environment it inherits has ended.
+        if let Some(tool) = env::var(REPLY_VARIABLE).ok().and_then(|path| Caller::connect(&path).ok()) {
+            let _ = tool.tell(&reply);
+        }
+    });
+}
+
+fn give_up(why: &str) {
+    complain(format!("{why}; the application runs without the agent"));
+}

@@ -1,0 +1,64 @@
+//! `jvmpulse path`: the files that the tool carries inside, and how they get onto the disk.
+
+use crate::folder::{self, Folder, Places};
+use anyhow::{Context, ensure};
+use std::fs::{self, Permissions};
+use std::io::{self, Write};
+use std::os::unix::fs::PermissionsExt;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+/// Unpack the agent or the Java API, and print where it is
+#[derive(clap::Args)]
+pub struct Args {
+    file: Embedded,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+pub enum Embedded {
+    /// The library for -agentpath
+    Agent,
+}
+
+pub fn run(args: Args) -> anyhow::Result<ExitCode> {
+    writeln!(io::stdout(), "{}", args.file.unpack(Places::Own)?.display())?;
+    Ok(ExitCode::SUCCESS)
+}
+
+impl Embedded {
+    /// The file's name, a hash of its content, and its content.
+    fn parts(self) -> (&'static str, &'static str, &'static [u8]) {
+        match self {
+            Embedded::Agent => {
+                ("libagent.so", env!("JVMPULSE_AGENT_KEY"), include_bytes!(env!("JVMPULSE_AGENT")))
+            }
+        }
+    }
+
+    /// Gives the file's path as the JVM sees it.
+    pub fn unpack(self, places: Places) -> anyhow::Result<PathBuf> {
+        places
+            .first(|folder| self.unpack_in(&folder))
+            .with_context(|| format!("cannot unpack {}", self.parts().0))
+    }
+
+    fn unpack_in(self, folder: &Folder) -> anyhow::Result<PathBuf> {
+        ensure!(self != Embedded::Agent || folder.allows_libraries()?, "it is mounted noexec");
+        let (name, key, content) = self.parts();
+        let folder = folder.private(key)?;
+        let intact = folder::pin(&folder.entry(name)).and_then(|file| {
+            let about = file.metadata()?;
+            Ok(about.is_file()
+                && about.len() == content.len() as u64
+                && fs::read(folder::path_of(&file))? == content)
+        });
+        if !intact.unwrap_or(false) {
+            // A JVM may have the old file mapped, so it is replaced and never written to.
+            let mut file = tempfile::NamedTempFile::new_in(folder.entry(""))?;
+            file.write_all(content)?;
+            file.as_file().set_permissions(Permissions::from_mode(0o644))?;
+            file.persist(folder.entry(name))?;
+        }
+        Ok(folder.path.join(name))
+    }
+}
