@@ -1,6 +1,7 @@
 //! The command-line tool.
 
 mod agent_flags;
+mod attach;
 mod compilations;
 mod folder;
 mod input;
@@ -26,6 +27,11 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Run(run::Args),
+    Attach(attach::Args),
+    /// Stop recording a running JVM, and close its log
+    Detach(attach::Route),
+    /// List the running JVMs, and where each is being recorded to
+    Ps,
     Report(report::Args),
     Compilations(compilations::Args),
     Top(top::Args),
@@ -39,6 +45,9 @@ enum Command {
 fn main() -> ExitCode {
     let outcome = match Cli::parse().command {
         Command::Run(args) => run::run(args),
+        Command::Attach(args) => attach::attach(args),
+        Command::Detach(route) => attach::detach(route),
+        Command::Ps => attach::ps::run(),
         Command::Report(args) => report::run(args),
         Command::Compilations(args) => compilations::run(args),
         Command::Top(args) => top::run(args),

@@ -23,7 +23,7 @@ pub fn print(log: &Path, shown: &str, since: SystemTime) {
 }
 
 /// The log, and those of its rotated files that are recent enough to belong to the recording.
-fn files(log: &Path, since: SystemTime) -> Vec<PathBuf> {
+pub fn files(log: &Path, since: SystemTime) -> Vec<PathBuf> {
     let rotated = (0..).map(|number| {
         let mut name = log.as_os_str().to_owned();
         name.push(format!(".{number}"));

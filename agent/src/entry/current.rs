@@ -14,6 +14,7 @@ use std::io::Write;
 use std::net::Shutdown;
 use std::os::fd::FromRawFd;
 use std::os::unix::net::UnixStream;
+use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, TryLockError};
 use std::thread::sleep;
 use std::time::{Duration, Instant};
@@ -60,7 +61,7 @@ impl Current {
             Err(why) => Err(why),
         };
         session.map_or_else(Reply::Failed, |session| {
-            let log = session.log_path().map(|path| path.to_string_lossy().into());
+            let log = session.log_path().map(|path| without_linked_folders(path).to_string_lossy().into());
             let recording = Recording { log, options: text.into() };
             let status = publish(&recording);
             self.active = Some(Active { session, recording: recording.clone(), status, holder: None });
@@ -105,6 +106,12 @@ impl Current {
         unsafe { jvmti_call!(jvmti, GetPhase(&mut phase)) }?;
         if phase == sys::JVMTI_PHASE_LIVE { listening.map(|()| phase) } else { Ok(phase) }
     }
+}
+
+/// The tool follows no link of ours.
+fn without_linked_folders(path: PathBuf) -> PathBuf {
+    let resolved = || Some(path.parent()?.canonicalize().ok()?.join(path.file_name()?));
+    resolved().unwrap_or(path)
 }
 
 /// Lets the tool find the log through `/proc`, without a signal, and where attaching is switched off.

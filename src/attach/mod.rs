@@ -1,0 +1,128 @@
+//! `jvmpulse attach`, `detach` and `ps`.
+
+mod agent;
+mod counters;
+mod listener;
+mod log;
+mod process;
+pub mod ps;
+mod target;
+mod watch;
+
+pub use agent::Route;
+pub use watch::Watch;
+
+use crate::agent_flags::AgentFlags;
+use crate::say;
+use agent::{Answer, Lease};
+use anyhow::{bail, ensure};
+use indicatif::{ProgressBar, ProgressStyle};
+use jvmpulse_core::control::{Action, Recording, Until};
+use jvmpulse_core::units::Span;
+use log::Log;
+use signal_hook::consts::{SIGINT, SIGTERM};
+use std::io::{self, Write};
+use std::process::ExitCode;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::time::{Duration, Instant, SystemTime};
+use target::Target;
+
+const REDRAW: Duration = Duration::from_millis(100);
+
+/// Start recording a running JVM
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    route: Route,
+    /// Detach after this time, such as 30s, or at Ctrl-C, and print a summary
+    #[arg(long, value_name = "TIME")]
+    duration: Option<Span>,
+    #[command(flatten)]
+    agent: AgentFlags,
+}
+
+pub fn attach(Args { route, duration, agent }: Args) -> anyhow::Result<ExitCode> {
+    let (pid, duration) = (route.pid, duration.map(Duration::from));
+    let target = Arc::new(Target::open(pid)?);
+    let takes_any = agent.is_empty();
+    let options = log::place(agent, &target)?.text();
+    let until = duration.map_or(Until::Detached, |limit| Until::Released { limit: Some(limit) });
+    let since = SystemTime::now();
+    let answer = match target.process.recording()? {
+        Some(recording) => Answer::AlreadyRunning(recording),
+        None => route.ask(&target, Action::Start { options: options.clone(), until })?,
+    };
+    match (answer, duration) {
+        (Answer::Started(recording, lease), Some(duration)) => {
+            record_for(duration, &target, &recording, &lease, since)
+        }
+        (Answer::Started(recording, _), None) => {
+            let log = log::shown(&recording, &target);
+            announce(format!("Recording JVM {pid} to {log}\nStop with: jvmpulse detach {pid}"))
+        }
+        (Answer::AlreadyRunning(recording), _) => {
+            let state = format!("JVM {pid} is already being recorded to {}", log::shown(&recording, &target));
+            let content = duration.is_none() && (takes_any || recording.satisfies(&options));
+            ensure!(content, "{state}; to change how, first run: jvmpulse detach {pid}");
+            announce(state)
+        }
+        _ => bail!("JVM {pid} did not start recording"),
+    }
+}
+
+pub fn detach(route: Route) -> anyhow::Result<ExitCode> {
+    let (pid, target) = (route.pid, Target::open(route.pid)?);
+    // Asking would load the library into a JVM that never had it.
+    let answer =
+        if target.may_be_recording()? { route.ask(&target, Action::Detach)? } else { Answer::NotRunning };
+    let Answer::Detached(recording) = answer else { bail!("JVM {pid} is not being recorded") };
+    announce(format!("Detached from JVM {pid}; the log is {}", log::shown(&recording, &target)))
+}
+
+/// The deed is done, so a closed stdout is no failure.
+fn announce(message: String) -> anyhow::Result<ExitCode> {
+    let _ = writeln!(io::stdout(), "{message}");
+    Ok(ExitCode::SUCCESS)
+}
+
+/// The agent keeps the time, and also stops if we die. We only watch.
+fn record_for(
+    duration: Duration,
+    target: &Arc<Target>,
+    recording: &Recording,
+    lease: &Lease,
+    since: SystemTime,
+) -> anyhow::Result<ExitCode> {
+    let (pid, began, log) = (target.process.pid, Instant::now(), Log::find(recording, target));
+    let interrupted = Arc::new(AtomicBool::new(false));
+    for signal in [SIGINT, SIGTERM] {
+        // The second one ends the tool at once.
+        signal_hook::flag::register_conditional_default(signal, interrupted.clone())?;
+        signal_hook::flag::register(signal, interrupted.clone())?;
+    }
+    announce(format!(
+        "Recording JVM {pid} to {} for {duration:?}; Ctrl-C stops sooner",
+        log::shown(recording, target)
+    ))?;
+    let style = ProgressStyle::with_template("{wide_bar} {elapsed_precise}")?;
+    let bar = ProgressBar::new(duration.as_millis() as u64).with_style(style);
+    let mut over = false;
+    while !over && !interrupted.load(Relaxed) && began.elapsed() < duration {
+        bar.set_position(began.elapsed().as_millis() as u64);
+        over = lease.ends_within(REDRAW);
+    }
+    bar.finish_and_clear();
+    if over && since.elapsed().is_ok_and(|elapsed| elapsed < duration) {
+        say(format!("the recording ended early: JVM {pid} exited, or somebody detached"));
+    }
+    ensure!(
+        over || lease.release(),
+        "JVM {pid} does not answer; the agent will detach as soon as it runs again"
+    );
+    match log {
+        Ok(log) => log.print_summary(since)?,
+        Err(why) => say(format!("no summary: {why:#}")),
+    }
+    Ok(ExitCode::SUCCESS)
+}
