@@ -5,22 +5,25 @@ use crate::output::complain;
 use std::cell::Cell;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::Once;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 thread_local! {
     /// The message and place of the panic that this thread is unwinding from.
     static FAULT: Cell<Option<String>> = const { Cell::new(None) };
 }
 
-/// A callback or a thread. Its first panic switches it off.
+/// Counts sessions, from 1.
+static SESSION: AtomicU32 = AtomicU32::new(1);
+
+/// A callback or a thread. Its first panic switches it off for the rest of the session.
 pub struct Part {
     name: &'static str,
-    off: AtomicBool,
+    off_in_session: AtomicU32,
 }
 
 impl Part {
     pub const fn new(name: &'static str) -> Self {
-        Self { name, off: AtomicBool::new(false) }
+        Self { name, off_in_session: AtomicU32::new(0) }
     }
 
     pub fn name(&self) -> &'static str {
@@ -31,9 +34,12 @@ impl Part {
     /// Short of a panic this neither allocates nor locks, so a GC callback may use it.
     #[inline]
     pub fn run<T>(&self, work: impl FnOnce() -> T) -> Option<T> {
-        if self.off.load(Relaxed) {
-            return None;
-        }
+        if self.off_in_session.load(Relaxed) == SESSION.load(Relaxed) { None } else { self.attempt(work) }
+    }
+
+    /// Runs `work` even if this part is off. For undoing what it switched on in the JVM.
+    #[inline]
+    pub fn attempt<T>(&self, work: impl FnOnce() -> T) -> Option<T> {
         let guarded = AssertUnwindSafe(|| {
             #[cfg(debug_assertions)]
             injection::strike(self.name);
@@ -45,11 +51,17 @@ impl Part {
     #[cold]
     fn switch_off(&self) {
         let fault = FAULT.try_with(Cell::take).ok().flatten().unwrap_or_else(|| "a panic".into());
-        if !self.off.swap(true, Relaxed) {
+        let session = SESSION.load(Relaxed);
+        if self.off_in_session.swap(session, Relaxed) != session {
             let message = format!("a fault in jvmpulse switched off its {}: {fault}", self.name);
             if outbox::is_open() { outbox::warn(message) } else { complain(message) }
         }
     }
+}
+
+/// Gives every part a new chance, so that none is off without this session's log saying so.
+pub fn next_session() {
+    SESSION.fetch_add(1, Relaxed);
 }
 
 /// Keeps panics off the application's stderr. The hook belongs to this library's own copy of std.

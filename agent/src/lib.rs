@@ -2,6 +2,7 @@
 
 mod alloc;
 mod entry;
+mod exhaustion;
 mod gc;
 mod guard;
 mod jit;

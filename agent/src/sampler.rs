@@ -8,8 +8,12 @@ use crate::worker::{Reserved, Stop, Worker};
 use jni::JNIEnv;
 use jvmpulse_core::event::Event;
 use jvmpulse_core::units::{Span, Uptime};
+use std::time::Duration;
 
 pub static SAMPLER: Part = Part::new("sampler");
+
+/// Attaching fails while the heap is full, and each try then costs a collection.
+const NEXT_ATTACH: Duration = Duration::from_secs(30);
 
 pub trait Task: Send {
     fn part(&self) -> &'static Part;
@@ -25,36 +29,42 @@ pub trait Task: Send {
     }
 }
 
-pub fn start(thread: Reserved, jvm: &'static Jvm, tasks: Vec<Box<dyn Task>>) -> Worker {
+pub fn start(thread: Reserved, jvm: &'static Jvm, mut tasks: Vec<Box<dyn Task>>) -> Worker {
     thread.start(move |stop| {
-        if jvm.as_daemon(c"jvmpulse-sampler", |jni| sample(jni, tasks, &stop)).is_none() {
-            outbox::warn("the JVM refused the sampler thread, so nothing is sampled".into());
+        let mut attach =
+            || jvm.as_daemon(c"jvmpulse-sampler", |jni| sample(jni, &mut tasks, &stop)).is_some();
+        if !attach() {
+            outbox::warn(
+                "the JVM refused the sampler thread, so nothing is sampled until it accepts it".into(),
+            );
+            // The try after the stop is for the tasks' sake, which have things to switch off.
+            while stop.sleep(NEXT_ATTACH) & !attach() {}
         }
     })
 }
 
-fn sample(jni: &mut JNIEnv, mut tasks: Vec<Box<dyn Task>>, stop: &Stop) {
+fn sample(jni: &mut JNIEnv, tasks: &mut [Box<dyn Task>], stop: &Stop) {
     let started = clock::now();
     let mut due: Vec<Uptime> = tasks.iter().map(|task| started + task.period()).collect();
     while stop.sleep(due.iter().min().map_or(Span(u64::MAX), |due| *due - clock::now()).into()) {
         for (task, due) in tasks.iter_mut().zip(&mut due) {
             let now = clock::now();
             if *due <= now {
-                call(jni, task.part(), |jni, out| task.run(jni, now, out));
+                call(jni, |jni, out| task.part().run(|| task.run(jni, now, out)));
                 // Runs that a long pause swallowed are not made up for.
                 *due = Some(*due + task.period()).filter(|next| *next > now).unwrap_or(now + task.period());
             }
         }
     }
-    for task in &mut tasks {
-        call(jni, task.part(), |jni, out| task.finish(jni, clock::now(), out));
+    for task in tasks {
+        call(jni, |jni, out| task.part().attempt(|| task.finish(jni, clock::now(), out)));
     }
 }
 
 /// Runs one step of a task, frees its local references and sends its events.
-fn call(jni: &mut JNIEnv, part: &Part, step: impl FnOnce(&mut JNIEnv, &mut Vec<Event>)) {
+fn call(jni: &mut JNIEnv, step: impl FnOnce(&mut JNIEnv, &mut Vec<Event>) -> Option<()>) {
     let mut events = Vec::new();
-    let _ = jni.with_local_frame(16, |jni| jni::errors::Result::Ok(part.run(|| step(jni, &mut events))));
+    let _ = jni.with_local_frame(16, |jni| jni::errors::Result::Ok(step(jni, &mut events)));
     let _ = jni.exception_clear();
     events.into_iter().for_each(outbox::send);
 }

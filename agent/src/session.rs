@@ -7,7 +7,7 @@ use crate::sampler::{self, SAMPLER, Task};
 use crate::tap::Tap;
 use crate::worker::Worker;
 use crate::writer::{Source, WRITER, Writer};
-use crate::{alloc, gc, jit, metrics, outbox};
+use crate::{alloc, exhaustion, gc, jit, metrics, outbox};
 use jni::JNIEnv;
 use jvmpulse_core::event::{Event, Note, Record, SCHEMA, Start, Unavailable};
 use jvmpulse_core::options::Options;
@@ -52,6 +52,24 @@ impl Setup<'_, '_> {
     }
 }
 
+/// A fault in one feature's start leaves the others running.
+fn start_features(setup: &mut Setup) {
+    static GC: Part = Part::new("GC setup");
+    static JIT: Part = Part::new("JIT setup");
+    static ALLOC: Part = Part::new("allocation setup");
+    static EXHAUSTION: Part = Part::new("exhaustion setup");
+    static METRICS: Part = Part::new("metrics setup");
+    if setup.options.gc {
+        GC.run(|| gc::start(setup));
+    }
+    if setup.options.jit {
+        JIT.run(|| jit::start(setup));
+    }
+    ALLOC.run(|| alloc::start(setup));
+    EXHAUSTION.run(|| exhaustion::start(setup));
+    METRICS.run(|| metrics::start(setup));
+}
+
 pub struct Session {
     /// All but the writer, which `Ending` holds.
     workers: Vec<Worker>,
@@ -83,6 +101,7 @@ impl Session {
         if attached {
             // Callbacks that outlasted an earlier session may have left events behind.
             outbox::drain(now, &mut Vec::new());
+            guard::next_session();
         }
         let open = outbox::open();
         let start = Start {
@@ -112,14 +131,7 @@ impl Session {
         if let Some(why) = clock_fault {
             setup.unavailable("the JVM's uptime", why);
         }
-        if options.gc {
-            gc::start(&mut setup);
-        }
-        if options.jit {
-            jit::start(&mut setup);
-        }
-        alloc::start(&mut setup);
-        metrics::start(&mut setup);
+        start_features(&mut setup);
 
         let Setup { tap, summary, sources, mut tasks, mut workers, header, jni, .. } = setup;
         let tap = tap.ok().and_then(|tap| tap.start(jni, &mut tasks));

@@ -18,6 +18,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Instant;
 
 pub static WRITER: Part = Part::new("writer");
+static TAP_READER: Part = Part::new("log tap reader");
 
 /// The longest time between two polls.
 pub const POLL: Span = Span::from_millis(100);
@@ -96,10 +97,12 @@ impl Writer {
     ) -> Uptime {
         let now = clock::now();
         if let Some(tap) = &mut self.tap {
-            tap.drain(|line| {
-                for source in &mut self.sources {
-                    source.part().run(|| source.tapped(line, out));
-                }
+            TAP_READER.run(|| {
+                tap.drain(|line| {
+                    for source in &mut self.sources {
+                        source.part().run(|| source.tapped(line, out));
+                    }
+                })
             });
         }
         for source in &mut self.sources {

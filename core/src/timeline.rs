@@ -3,6 +3,9 @@
 use crate::event::{Event, Record};
 use crate::units::Uptime;
 
+/// With more events than this waiting, their order matters less than the memory they hold.
+const MOST_WAITING: usize = 50_000;
+
 #[derive(Default)]
 pub struct Timeline {
     /// Sources append here, in any order.
@@ -24,6 +27,7 @@ impl Timeline {
     pub fn release(&mut self, horizon: Uptime) -> Vec<Event> {
         self.waiting.sort_by_key(position);
         let ready = self.waiting.partition_point(|event| position(event) <= horizon);
+        let ready = ready.max(self.waiting.len().saturating_sub(MOST_WAITING));
         let later = self.waiting.split_off(ready);
         std::mem::replace(&mut self.waiting, later)
     }
@@ -32,7 +36,8 @@ impl Timeline {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::event::{Kind, Pause, Unload};
+    use crate::event::{Kind, LongPause, Pause, Unload};
+    use crate::units::Span;
 
     #[test]
     fn a_pause_precedes_what_happened_during_it_and_later_events_wait() {
@@ -43,5 +48,21 @@ mod tests {
             timeline.release(Uptime(30)).iter().map(|event| (event.t.0, event.record.kind())).collect();
         assert_eq!(order, [(5, Kind::Unload), (20, Kind::Pause), (15, Kind::Unload)]);
         assert_eq!(timeline.waiting, [unload(40)]);
+    }
+
+    #[test]
+    fn the_warning_of_a_long_pause_does_not_wait_for_that_pause() {
+        let warning = Event::new(Uptime(90), LongPause { start: Uptime(10), running: Span(80) });
+        let mut timeline =
+            Timeline { waiting: vec![Event::new(Uptime(15), Unload::default()), warning.clone()] };
+        assert_eq!(timeline.release(Uptime(10)), [warning]);
+    }
+
+    #[test]
+    fn a_horizon_that_never_moves_does_not_hold_events_without_limit() {
+        let waiting =
+            (1..=MOST_WAITING as u64 + 2).map(|t| Event::new(Uptime(t), Unload::default())).collect();
+        let released = Timeline { waiting }.release(Uptime(0));
+        assert_eq!(released.iter().map(|event| event.t.0).collect::<Vec<_>>(), [1, 2]);
     }
 }

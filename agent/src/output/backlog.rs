@@ -5,7 +5,7 @@ use jvmpulse_core::units::Uptime;
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
 
 /// The memory that waiting batches may hold. The batch that crosses it is still taken whole.
-const LIMIT: usize = 4 << 20;
+const LIMIT: usize = 8 << 20;
 
 /// The lines of one poll of the writer.
 #[derive(Default)]

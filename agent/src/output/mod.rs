@@ -124,6 +124,7 @@ impl Output {
             batch.shares.push(Share::of(&event, batch.text.len()));
         }
         if !batch.shares.is_empty() {
+            batch.text.shrink_to_fit();
             self.backlog.add(&batch);
             let _ = self.batches.send(batch);
         }

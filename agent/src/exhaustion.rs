@@ -1,0 +1,180 @@
+//! Logs that the JVM ran out of heap, Metaspace or threads. No Java code has to run for it.
+
+use crate::guard::Part;
+use crate::jvm::clock;
+use crate::jvm::jmm::Jmm;
+use crate::jvm::jvmti::{Jvmti, sys};
+use crate::outbox;
+use crate::sampler::Task;
+use crate::session::Setup;
+use crate::writer::Source;
+use jni::JNIEnv;
+use jvmpulse_core::event::{Event, Exhausted, Kind};
+use jvmpulse_core::units::{Span, Uptime};
+use jvmti_bindings::sys::jni as raw;
+use std::ffi::{CStr, c_char, c_void};
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
+
+static EXHAUSTION: Part = Part::new("exhaustion watch");
+static JVMTI: OnceLock<Result<Jvmti, String>> = OnceLock::new();
+
+const EVENTS: &[sys::jvmtiEvent] = &[sys::JVMTI_EVENT_RESOURCE_EXHAUSTED];
+
+/// HotSpot has six descriptions. The table is fixed, since `malloc` may be failing too.
+static RESOURCES: [Resource; 12] = [const { Resource::unused() }; _];
+
+/// Padded with zeros.
+type Description = [u8; 128];
+
+struct Resource {
+    description: OnceLock<Description>,
+    /// Since the last poll. A program that catches the error in a loop thus gets a count, not a flood.
+    count: AtomicU64,
+    latest: AtomicU64,
+}
+
+impl Resource {
+    const fn unused() -> Self {
+        Self { description: OnceLock::new(), count: AtomicU64::new(0), latest: AtomicU64::new(0) }
+    }
+}
+
+pub fn start(setup: &mut Setup) {
+    RESOURCES.iter().for_each(|resource| resource.count.store(0, SeqCst));
+    let watch = JVMTI.get_or_init(|| connect(setup)).clone().and_then(|jvmti| {
+        let jmm = setup.jvm.jmm(setup.jni).filter(|_| setup.jvm.release != Some(8));
+        let mut watch = Watch { jvmti, muted: jmm.and_then(|jmm| Muted::new(jmm, setup.jni)) };
+        jvmti.enable(EVENTS).inspect_err(|_| watch.switch_off(setup.jni)).map(|()| watch)
+    });
+    match watch {
+        Ok(watch) => {
+            setup.tasks.push(Box::new(watch));
+            setup.sources.push(Box::new(Counts));
+        }
+        Err(why) => setup.unavailable("exhaustion of heap, Metaspace and threads", why),
+    }
+}
+
+fn connect(setup: &Setup) -> Result<Jvmti, String> {
+    let jvmti = Jvmti::new(setup.jvm)?;
+    jvmti.add_capabilities(|capabilities| {
+        capabilities.set_can_generate_resource_exhaustion_heap_events(true);
+        capabilities.set_can_generate_resource_exhaustion_threads_events(true);
+    })?;
+    jvmti.set_callbacks(|callbacks| callbacks.ResourceExhausted = Some(on_exhausted))?;
+    Ok(jvmti)
+}
+
+unsafe extern "system" fn on_exhausted(
+    _: *mut sys::jvmtiEnv,
+    _: *mut raw::JNIEnv,
+    _flags: raw::jint,
+    _: *const c_void,
+    text: *const c_char,
+) {
+    EXHAUSTION.run(|| {
+        // SAFETY: the JVM passes null or a C string that outlives this call.
+        let text = if text.is_null() { c"unknown" } else { unsafe { CStr::from_ptr(text) } };
+        let mut description: Description = [0; _];
+        description.iter_mut().zip(text.to_bytes()).for_each(|(to, from)| *to = *from);
+        match RESOURCES
+            .iter()
+            .find(|resource| *resource.description.get_or_init(|| description) == description)
+        {
+            Some(resource) => {
+                resource.latest.store(clock::now().0, SeqCst);
+                resource.count.fetch_add(1, SeqCst);
+            }
+            None => outbox::count_dropped(Kind::Exhausted, 1),
+        }
+    });
+}
+
+struct Counts;
+
+impl Source for Counts {
+    fn part(&self) -> &'static Part {
+        &EXHAUSTION
+    }
+
+    fn poll(&mut self, _: Uptime, out: &mut Vec<Event>) {
+        for resource in &RESOURCES {
+            let Some(description) = resource.description.get() else { break };
+            let count = resource.count.swap(0, SeqCst);
+            if count > 0 {
+                let name = String::from_utf8_lossy(description).trim_end_matches('\0').into();
+                out.push(Event::new(
+                    Uptime(resource.latest.load(SeqCst)),
+                    Exhausted { resource: name, count },
+                ));
+            }
+        }
+    }
+}
+
+/// Only there to end the watch, which takes a thread that is attached to the JVM.
+struct Watch {
+    jvmti: Jvmti,
+    muted: Option<Muted>,
+}
+
+impl Watch {
+    fn switch_off(&mut self, jni: &mut JNIEnv) {
+        let _ = self.jvmti.disable(EVENTS);
+        if let Some(muted) = self.muted.take() {
+            muted.undo(jni);
+        }
+    }
+}
+
+impl Task for Watch {
+    fn part(&self) -> &'static Part {
+        &EXHAUSTION
+    }
+
+    fn period(&self) -> Span {
+        Span::from_millis(86_400_000)
+    }
+
+    fn run(&mut self, _: &mut JNIEnv, _: Uptime, _: &mut Vec<Event>) {}
+
+    fn finish(&mut self, jni: &mut JNIEnv, _: Uptime, _: &mut Vec<Event>) {
+        self.switch_off(jni);
+    }
+}
+
+/// Once an agent listens, HotSpot 17 and later announce each such event on the application's stdout, as an
+/// error of the tag `jvmti`. This switches that one tag off there, unless the user's `-Xlog` asks for it.
+struct Muted {
+    jmm: &'static Jmm,
+    level: String,
+}
+
+impl Muted {
+    fn new(jmm: &'static Jmm, jni: &mut JNIEnv) -> Option<Muted> {
+        let mut muted = None;
+        select_on_stdout(jmm, jni, |selections| {
+            let level = selections.split(',').next()?.strip_prefix("all=")?;
+            let by_default = matches!(level, "warning" | "error") && !selections.contains("jvmti");
+            muted = by_default.then(|| Muted { jmm, level: level.into() });
+            by_default.then(|| "jvmti=off".into())
+        });
+        muted
+    }
+
+    fn undo(self, jni: &mut JNIEnv) {
+        select_on_stdout(self.jmm, jni, |selections| {
+            selections.contains("jvmti=off").then(|| format!("jvmti={}", self.level))
+        });
+    }
+}
+
+/// Adds the selection that `choose` makes, given the present ones. `VM.log` resets decorators that it is not given.
+fn select_on_stdout(jmm: &Jmm, jni: &mut JNIEnv, choose: impl FnOnce(&str) -> Option<String>) -> Option<()> {
+    let outputs = jmm.diagnostic_command(jni, "VM.log list").ok()?;
+    let mut stdout = outputs.split_once("#0: stdout ")?.1.split_whitespace();
+    let (selection, decorators) = (choose(stdout.next()?)?, stdout.next()?);
+    let command = format!("VM.log output=stdout what={selection} decorators={decorators}");
+    jmm.diagnostic_command(jni, &command).ok().map(drop)
+}
