@@ -5,12 +5,12 @@ use jvmpulse_test_support::{Jdk, on_jdks, records};
 
 on_jdks!(the_log_opens_with_the_jvm_and_closes_with_a_summary);
 fn the_log_opens_with_the_jvm_and_closes_with_a_summary(jdk: &Jdk) {
-    let run = jdk
-        .java()
-        .agent("format=json")
-        .flags(["-XX:+UseSerialGC", "-Xmx64m", "-Xcheck:jni"])
-        .run("Churn 10 1");
-    assert_eq!((run.stdout.as_str(), run.stderr.as_str()), ("", ""));
+    let flags = ["-XX:+UseSerialGC", "-Xmx64m", "-Xcheck:jni"];
+    let (alone, run) = (
+        jdk.java().flags(flags).run("Churn 10 1"),
+        jdk.java().agent("format=json").flags(flags).run("Churn 10 1"),
+    );
+    assert_eq!((&run.stdout, &run.stderr), (&alone.stdout, &alone.stderr));
     let events = run.events();
     let start = &records!(events[..1], Start)[0];
     assert_eq!(start.collector.unwrap().title(), "Serial");

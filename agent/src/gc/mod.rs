@@ -1,3 +1,43 @@
-//! Pauses, cycles and pools.
+//! Pauses, cycles and pools. A pause goes from `callbacks` through `queue` to `source`, and so to `core`.
 
-pub fn start(_: &mut crate::session::Setup) {}
+mod callbacks;
+mod g1;
+mod heap;
+mod managers;
+mod probe;
+mod queue;
+mod safepoint;
+mod source;
+mod spaces;
+
+use crate::session::Setup;
+use jvmpulse_core::event::Collector;
+use jvmpulse_core::gc::tap_selections;
+
+pub fn start(setup: &mut Setup) {
+    let watch = match callbacks::watch(setup.jvm) {
+        Ok(watch) => watch,
+        Err(why) => return setup.unavailable("pauses", why),
+    };
+    for (what, why) in &watch.probe.unavailable {
+        setup.unavailable(what, why);
+    }
+    if let Err(why) = tap_cycles(setup, watch.probe.layout.collector, watch.probe.layout.managers.len() > 2) {
+        setup.unavailable("concurrent cycles and allocation stalls", why);
+    }
+    let source = source::GcSource::new(watch, setup.options.threshold, setup.attached);
+    match watch.enable() {
+        Ok(()) => {
+            setup.sources.push(Box::new(source));
+            setup.tasks.push(Box::new(callbacks::Detach(watch)));
+        }
+        Err(why) => setup.unavailable("pauses", why),
+    }
+}
+
+fn tap_cycles(setup: &mut Setup, collector: Option<Collector>, generational: bool) -> Result<(), String> {
+    for selection in collector.map_or(&[][..], |collector| tap_selections(collector, generational)) {
+        setup.tap.as_mut().map_err(|why| why.clone())?.select(setup.jni, selection)?;
+    }
+    Ok(())
+}

@@ -81,6 +81,11 @@ pub fn is_heap_pool(name: &str) -> bool {
     !(name == "Metaspace" || name == "Compressed Class Space" || name.starts_with("Code"))
 }
 
+/// Whether the pool of this name is a heap's old generation.
+pub fn is_old_pool(name: &str) -> bool {
+    name.contains("Old Gen") || name == "Tenured Gen"
+}
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Change {
     pub before: Bytes,

@@ -1,0 +1,235 @@
+//! Finds, once, where this JVM keeps each fact of a `Sample`, and reads them. What is not found is named.
+
+use super::g1;
+use super::heap::{self, HeapReader};
+use super::managers::{self, Manager};
+use super::safepoint::{self, Operations, SyncTime};
+use crate::jvm::memory::Slot;
+use crate::jvm::{Jvm, clock};
+use jvmpulse_core::event::{Collector, CpuTimes};
+use jvmpulse_core::gc::{CauseText, Edge, Layout, Sample, is_too_short_for_cpu};
+use jvmpulse_core::units::{Span, Uptime};
+use std::os::unix::fs::MetadataExt;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+
+const NEXT_ID: &str = "_ZN4GCId8_next_idE";
+
+/// The kernel adds up CPU times thread by thread. Beyond this many threads that shows in a short pause.
+const FEW_THREADS: u64 = 128;
+
+/// With more threads, CPU times are read only while pauses last this long for each: over 100 times the cost.
+const PAUSE_FOR_EACH_THREAD: Span = Span(20_000);
+
+pub struct Probe {
+    pub layout: Layout,
+    /// What, and why.
+    pub unavailable: Vec<(&'static str, String)>,
+    pub managers: Vec<Manager>,
+    /// The manager whose cycles only its statistics show.
+    cycle_manager: Option<usize>,
+    /// The cause under way, and the last one.
+    causes: Option<[Slot<[u8; 48]>; 2]>,
+    operations: Option<Operations>,
+    current_id: Option<Slot<u32>>,
+    next_id: Option<Slot<u32>>,
+    total_collections: Option<Slot<u32>>,
+    invocations: Option<[Slot<i64>; 2]>,
+    full_follows_young: Option<Slot<i64>>,
+    sync_time: Option<SyncTime>,
+    heap: Option<HeapReader>,
+    regions: Option<g1::RegionCounts>,
+    g1_state: Option<g1::CollectorState>,
+    cpu: Option<CpuClock>,
+}
+
+/// The process's CPU times. HotSpot gives none for the pauses of ZGC and Shenandoah, and neither do we.
+struct CpuClock {
+    tick: Span,
+    is_affordable: AtomicBool,
+    /// The time of the last reading, and its two values.
+    last: [AtomicU64; 3],
+}
+
+impl CpuClock {
+    #[inline]
+    fn read(&self, edge: Edge, now: Uptime, cpus: u32) -> Option<CpuTimes> {
+        if !self.is_affordable.load(Relaxed) {
+            return None;
+        }
+        let [at, user, sys] = &self.last;
+        if edge == Edge::Start || !is_too_short_for_cpu(now - Uptime(at.load(Relaxed)), cpus) {
+            let mut times = libc::tms { tms_utime: 0, tms_stime: 0, tms_cutime: 0, tms_cstime: 0 };
+            // SAFETY: `times` is valid to write to.
+            unsafe { libc::times(&mut times) };
+            at.store(now.0, Relaxed);
+            user.store(times.tms_utime as u64 * self.tick.0, Relaxed);
+            sys.store(times.tms_stime as u64 * self.tick.0, Relaxed);
+        }
+        Some(CpuTimes { user: Span(user.load(Relaxed)), sys: Span(sys.load(Relaxed)) })
+    }
+}
+
+fn configured(name: libc::c_int) -> u64 {
+    // SAFETY: `sysconf` only reads its argument.
+    unsafe { libc::sysconf(name) }.max(1) as u64
+}
+
+impl Probe {
+    pub fn find(jvm: &Jvm) -> Probe {
+        use Collector::*;
+        let collector = jvm.collector();
+        let is = |any: &[Collector]| collector.is_some_and(|collector| any.contains(&collector));
+        let fixed = managers::SYMBOLS.into_iter().chain([NEXT_ID, g1::STATE_ACCESSOR]).map(String::from);
+        let names: Vec<String> = fixed.chain(safepoint::symbols()).chain(heap::symbols(collector)).collect();
+        let (symbols, no_symbols) = match jvm.symbols(&names.iter().map(String::as_str).collect::<Vec<_>>()) {
+            Ok(symbols) => (symbols, "this JVM keeps it in an unfamiliar form".to_string()),
+            Err(why) => (Default::default(), why),
+        };
+        let counters = jvm.perf_counters();
+        let (managers, pools) = managers::find(jvm, &symbols).unwrap_or_default();
+        let next_id = symbols.slot(NEXT_ID);
+        let [young, full] =
+            [0, 1].map(|kind| counters.number(&format!("sun.gc.collector.{kind}.invocations")));
+        let mut probe = Probe {
+            layout: Layout {
+                collector,
+                release: jvm.release,
+                cpus: configured(libc::_SC_NPROCESSORS_ONLN) as u32,
+                managers: match managers.is_empty() {
+                    true => managers::usual_names(jvm),
+                    false => managers.iter().map(|manager| manager.name.clone()).collect(),
+                },
+                pools,
+                region_size: g1::region_size(jvm).filter(|_| is(&[G1])),
+                heap_max: jvm.heap_max(),
+            },
+            unavailable: Vec::new(),
+            cycle_manager: managers
+                .iter()
+                .position(|manager| matches!(&*manager.name, "ConcurrentMarkSweep" | "Shenandoah Cycles")),
+            causes: counters
+                .text("sun.gc.cause")
+                .zip(counters.text("sun.gc.lastCause"))
+                .map(Into::into)
+                .filter(|_| !is(&[Z])),
+            operations: is(&[Cms, G1, Z, Shenandoah]).then(|| Operations::find(&symbols, is(&[Z]))).flatten(),
+            current_id: next_id.and_then(|next_id| safepoint::current_id(jvm, &symbols, next_id)),
+            next_id,
+            total_collections: heap::field(jvm, &[("CollectedHeap", "_total_collections")]),
+            invocations: young
+                .zip(full)
+                .map(Into::into)
+                .filter(|_| managers.is_empty() && is(&[Serial, Parallel, Cms, G1])),
+            full_follows_young: counters.number("sun.gc.policy.fullFollowsScavenge"),
+            sync_time: SyncTime::find(jvm, &symbols),
+            heap: HeapReader::find(jvm, &symbols),
+            regions: is(&[G1]).then(|| g1::RegionCounts::find(jvm)).flatten(),
+            g1_state: is(&[G1]).then(|| g1::CollectorState::find(jvm, &symbols)).flatten(),
+            cpu: is(&[Serial, Parallel, Cms, G1]).then(|| CpuClock {
+                tick: Span(1_000_000_000 / configured(libc::_SC_CLK_TCK)),
+                is_affordable: AtomicBool::new(true),
+                last: Default::default(),
+            }),
+            managers,
+        };
+        if !is(&[Epsilon]) {
+            probe.unavailable = probe.missing(&no_symbols);
+        }
+        probe
+    }
+
+    fn missing(&self, no_symbols: &str) -> Vec<(&'static str, String)> {
+        use Collector::*;
+        let is = |any: &[Collector]| self.layout.collector.is_some_and(|collector| any.contains(&collector));
+        let is_jdk_8 = self.layout.release == Some(8);
+        let has_names = match is(&[Z, Shenandoah]) {
+            true => self.operations.is_some(),
+            false => !self.managers.is_empty() || self.invocations.is_some(),
+        };
+        let lacks_active_region = matches!(self.heap, Some(HeapReader::RetiredRegions { .. }));
+        let no_state = if is_jdk_8 { "JDK 8 does not reveal them" } else { no_symbols };
+        let checks = [
+            ("pause names", !has_names || self.layout.collector.is_none(), no_symbols),
+            ("causes", self.causes.is_none() && !is(&[Z]), "the JVM has no perf counters (-XX:-UsePerfData)"),
+            ("GC ids", self.next_id.is_none(), no_symbols),
+            ("heap sizes", self.heap.is_none() && !is(&[Z]), no_symbols),
+            (
+                "the bytes in G1's active region, so heap sizes may be a region low",
+                lacks_active_region,
+                no_symbols,
+            ),
+            ("pools and promoted bytes", self.managers.is_empty(), no_symbols),
+            ("concurrent cycles", self.managers.is_empty() && is(&[Cms, Shenandoah]), no_symbols),
+            ("time to safepoint", self.sync_time.is_none(), no_symbols),
+            ("G1's subtypes, cycles and promoted bytes", is(&[G1]) && self.g1_state.is_none(), no_state),
+            (
+                "humongous bytes",
+                is(&[G1]) && self.regions.is_none(),
+                "this JVM keeps them in an unfamiliar form",
+            ),
+            ("the time of G1's Cleanup pauses", is(&[G1]) && is_jdk_8, "JDK 8 posts no event for them"),
+        ];
+        checks
+            .into_iter()
+            .filter(|(_, is_missing, _)| *is_missing)
+            .map(|(what, _, why)| (what, why.into()))
+            .collect()
+    }
+
+    /// Decides whether the callbacks can afford to read CPU times, given a recent pause. Tells if that changed to no.
+    pub fn weigh_cpu_times(&self, recent_pause: Option<Span>) -> bool {
+        let Some(cpu) = &self.cpu else { return false };
+        let threads = std::fs::metadata("/proc/self/task").map_or(0, |tasks| tasks.nlink());
+        let is_affordable = threads <= FEW_THREADS
+            || recent_pause.is_none_or(|pause| pause.0 >= threads * PAUSE_FOR_EACH_THREAD.0);
+        cpu.is_affordable.swap(is_affordable, Relaxed) && !is_affordable
+    }
+
+    /// What any thread may read at any time.
+    #[inline]
+    fn counters(&self, edge: Edge) -> Sample {
+        let cause = |which: usize| self.causes.map(|causes| CauseText(causes[which].get()));
+        Sample {
+            edge,
+            // Most collectors set the cause after the Start, and clear it before the Finish.
+            cause: cause(0)
+                .filter(|cause| edge == Edge::Start || edge == Edge::Finish && !cause.is_idle())
+                .or_else(|| cause(1)),
+            total_collections: self.total_collections.map(Slot::get),
+            invocations: self.invocations.map(|counts| counts.map(|count| count.get() as u64)),
+            cycle_start: self.cycle_manager.and_then(|manager| self.managers[manager].under_way()),
+            ..Sample::default()
+        }
+    }
+
+    pub fn outside_pause(&self) -> Sample {
+        let counters = self.counters(Edge::Poll);
+        Sample { at: clock::now(), ..counters }
+    }
+
+    /// # Safety
+    /// The caller must be the VM thread, at a safepoint.
+    #[inline]
+    pub unsafe fn in_pause(&self, edge: Edge) -> Sample {
+        let at = clock::now();
+        let mut sample = Sample {
+            at,
+            cpu: self.cpu.as_ref().and_then(|cpu| cpu.read(edge, at, self.layout.cpus)),
+            // SAFETY: the caller vouches for the thread and the safepoint.
+            heap: self.heap.as_ref().and_then(|heap| unsafe { heap.read(edge) }),
+            regions: self.regions.as_ref().map(g1::RegionCounts::read),
+            g1_state: self.g1_state.as_ref().and_then(g1::CollectorState::read),
+            ..self.counters(edge)
+        };
+        if edge == Edge::Start {
+            // SAFETY: as above, and the JVM posts a Start only from inside an operation.
+            sample.operation = self.operations.as_ref().and_then(|operations| unsafe { operations.read() });
+            sample.next_id = self.next_id.map(Slot::get);
+            sample.current_id = self.current_id.map(Slot::get).filter(|id| Some(*id) < sample.next_id);
+            sample.safepoint = self.sync_time.as_ref().map(|sync_time| sync_time.read(at));
+        } else {
+            sample.full_follows_young = self.full_follows_young.is_some_and(|reason| reason.get() != 0);
+        }
+        sample
+    }
+}

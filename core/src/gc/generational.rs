@@ -1,0 +1,164 @@
+//! Serial and Parallel, and CMS outside its cycles. Before JDK 25 one bracket may hold several collections.
+
+use super::bracket::{Bracket, Collection};
+use super::{Layout, Role, Rules, Sample, is_too_short_for_cpu};
+use crate::event::{Collector, CpuTimes, Event, Heap, Pause, Pool, is_old_pool};
+use crate::units::Bytes;
+
+pub struct Generational {
+    layout: Layout,
+    /// The id after that of the last pause.
+    next_id: Option<u32>,
+}
+
+impl Generational {
+    pub fn new(layout: &Layout) -> Self {
+        Self { layout: layout.clone(), next_id: None }
+    }
+
+    pub fn pauses(&mut self, mut bracket: Bracket) -> Vec<Pause> {
+        let whole = Pause { cause: bracket.cause(), heap: bracket.heap(), ..bracket.pause(None) };
+        let mut pauses = match std::mem::take(&mut bracket.collections) {
+            booked if booked.is_empty() => {
+                counted(&self.layout, &bracket, whole.clone()).into_iter().collect()
+            }
+            booked => split(booked, &whole),
+        };
+        let mut id = bracket.start.current_id.or(bracket.start.next_id);
+        for pause in &mut pauses {
+            (pause.id, id) = (id, id.map(|id| id.wrapping_add(pause.merged.unwrap_or(1))));
+        }
+        self.next_id = id;
+        self.refine_causes(&bracket, &mut pauses);
+        self.share_cpu(whole.cpu, &mut pauses);
+        pauses
+    }
+
+    /// The bracket has one cause, but HotSpot changes it for some of the collections inside.
+    fn refine_causes(&self, bracket: &Bracket, pauses: &mut [Pause]) {
+        match pauses {
+            [young, full, ..]
+                if bracket.finish.full_follows_young && young.cause.as_deref().is_some_and(is_for_eden) =>
+            {
+                if young.name.as_deref() == Some("Young")
+                    && self.layout.collector == Some(Collector::Parallel)
+                {
+                    full.cause = Some("Ergonomics".into());
+                }
+            }
+            [first, _, ..] if first.cause.as_deref().is_some_and(is_last_ditch) => {
+                first.cause = Some("Metadata GC Threshold".into());
+            }
+            _ => {}
+        }
+    }
+
+    /// CPU times are read for the bracket as a whole. They belong to one pause if the others are too short for any.
+    fn share_cpu(&self, cpu: Option<CpuTimes>, pauses: &mut [Pause]) {
+        let is_short =
+            |pause: &Pause| pauses.len() > 1 && is_too_short_for_cpu(pause.duration, self.layout.cpus);
+        let short: Vec<bool> = pauses.iter().map(is_short).collect();
+        let is_one_long = short.iter().filter(|short| !**short).count() == 1;
+        for (pause, short) in pauses.iter_mut().zip(short) {
+            pause.cpu = if short { cpu.and(Some(CpuTimes::default())) } else { cpu.filter(|_| is_one_long) };
+        }
+    }
+}
+
+impl Rules for Generational {
+    fn bracket(&mut self, bracket: Bracket, out: &mut Vec<Event>) {
+        out.extend(self.pauses(bracket).into_iter().map(Event::from));
+    }
+
+    fn collection(&mut self, collection: Collection, cause: Option<&str>, out: &mut Vec<Event>) {
+        // Only under CMS does anything but a collection take an id.
+        let first = self.next_id.filter(|_| self.layout.collector != Some(Collector::Cms));
+        let id = first.map(|first| first.wrapping_add(collection.missed as u32));
+        self.next_id = id.map(|id| id.wrapping_add(1));
+        collection.report_unannounced(id, cause, out);
+    }
+
+    fn between(&mut self, earlier: &Sample, now: &Sample, out: &mut Vec<Event>) {
+        super::bracket::report_counted(&self.layout, earlier, now, out);
+    }
+}
+
+fn is_for_eden(cause: &str) -> bool {
+    matches!(cause, "Allocation Failure" | "GCLocker Initiated GC" | "WhiteBox Initiated Young GC")
+}
+
+fn is_last_ditch(cause: &str) -> bool {
+    matches!(cause, "Metadata GC Clear Soft References" | "Last ditch collection")
+}
+
+/// The bracket as one pause, where only counters tell what it held. `None` if it held nothing.
+pub fn counted(layout: &Layout, bracket: &Bracket, whole: Pause) -> Option<Pause> {
+    let Some([young, full]) = bracket.invocations() else {
+        let has_statistics = !layout.pools.is_empty();
+        return (!has_statistics && bracket.counted_by_heap() != Some(0)).then_some(whole);
+    };
+    let (kind, name) = if full > 0 { (1, "Full") } else { (0, "Young") };
+    // CMS's counter of old collections also counts the pauses of its cycles.
+    let is_counted_alike = kind == 0 || layout.collector != Some(Collector::Cms);
+    (young + full > 0).then(|| Pause {
+        name: Some(name.into()),
+        collector: layout.managers.get(kind).cloned(),
+        index: bracket.finish.invocations.map(|counts| counts[kind]).filter(|_| is_counted_alike),
+        merged: (young + full > 1).then_some((young + full) as u32),
+        ..whole
+    })
+}
+
+/// One pause for each collection. HotSpot keeps only the last of each kind, so earlier ones fill the gap before it.
+fn split(booked: Vec<Collection>, whole: &Pause) -> Vec<Pause> {
+    let missed: u64 = booked.iter().map(|collection| collection.missed).sum();
+    let gap_before = booked.iter().position(|collection| collection.missed > 0);
+    let full = booked
+        .iter()
+        .find(|collection| collection.role == Role::Old)
+        .map(|full| (full.manager.clone(), full.index - 1));
+    let mut pauses: Vec<Pause> = booked.into_iter().map(Collection::into_pause).collect();
+    if let Some(position) = gap_before {
+        let (previous, next) = (pauses[..position].last(), &pauses[position]);
+        let start = previous.map_or(whole.start, Pause::end);
+        let before =
+            previous.map_or(whole.heap.map(|heap| heap.before), |pause| pause.heap.map(|heap| heap.after));
+        let gap = Pause {
+            name: Some("Full".into()),
+            index: full.as_ref().map(|(_, index)| *index),
+            collector: full.map(|(manager, _)| manager),
+            start,
+            duration: next.start - start,
+            heap: before.zip(next.heap).map(|(before, next)| Heap { before, after: next.before, ..next }),
+            merged: (missed > 1).then_some(missed as u32),
+            ..Pause::default()
+        };
+        pauses.insert(position, gap);
+    }
+    // The pauses tile the bracket. What a collection does after its statistics end, such as resizing, is its own.
+    let mut end = whole.end();
+    for (position, pause) in pauses.iter_mut().enumerate().rev() {
+        if position == 0 {
+            (pause.start, pause.safepoint_sync) = (whole.start, whole.safepoint_sync);
+        }
+        (pause.duration, end) = (end - pause.start, pause.start);
+        pause.cause.clone_from(&whole.cause);
+        if pause.name.as_deref() == Some("Young") {
+            (pause.promoted, pause.evacuation_failure) =
+                (promoted(&pause.pools), left_eden_full(&pause.pools));
+        }
+    }
+    if let Some((last, whole)) = pauses.last_mut().and_then(|pause| pause.heap.as_mut()).zip(whole.heap) {
+        last.committed = whole.committed;
+    }
+    pauses
+}
+
+fn promoted(pools: &[Pool]) -> Option<Bytes> {
+    pools.iter().find(|pool| is_old_pool(&pool.name)).map(|old| old.after.used - old.before.used)
+}
+
+/// A young collection empties eden unless the old generation has no room for what it would promote.
+fn left_eden_full(pools: &[Pool]) -> bool {
+    pools.iter().any(|pool| pool.name.contains("Eden") && pool.after.used > Bytes(0))
+}

@@ -1,0 +1,60 @@
+//! Warns once each time that a pool's use after a collection rises past the `threshold` option.
+
+use crate::event::{Event, Pool, Record, Threshold, is_heap_pool, is_old_pool};
+use crate::options::Limit;
+use crate::units::Bytes;
+use std::collections::HashSet;
+
+pub struct Thresholds {
+    limit: Option<Limit>,
+    above: HashSet<String>,
+}
+
+impl Thresholds {
+    pub fn new(limit: Option<Limit>) -> Self {
+        Self { limit, above: HashSet::new() }
+    }
+
+    pub fn check(&mut self, event: &Event) -> Vec<Event> {
+        let (id, pools, collects_old) = match &event.record {
+            Record::Pause(pause) => match (pause.name.as_deref(), pause.subtype.as_deref()) {
+                (Some("Full"), _) | (_, Some("Mixed")) => (pause.id, &pause.pools, true),
+                // A failed young collection says nothing of what is alive: the Full one that follows does.
+                (Some("Young"), _) if !pause.evacuation_failure => (pause.id, &pause.pools, false),
+                _ => return Vec::new(),
+            },
+            Record::Cycle(cycle) if !cycle.aborted => {
+                (cycle.id, &cycle.pools, !cycle.name.starts_with("Minor"))
+            }
+            _ => return Vec::new(),
+        };
+        let managed = pools
+            .iter()
+            .filter(|pool| is_heap_pool(&pool.name) && (collects_old || !is_old_pool(&pool.name)));
+        managed
+            .filter_map(|pool| self.crossing(id, pool))
+            .map(|warning| Event::new(event.t, warning))
+            .collect()
+    }
+
+    fn crossing(&mut self, id: Option<u32>, pool: &Pool) -> Option<Threshold> {
+        let threshold = match self.limit? {
+            // A healthy young collection may well fill a survivor space.
+            Limit::Percent(_) if pool.name.contains("Survivor") => return None,
+            Limit::Percent(percent) => Bytes((pool.after.max?.0 as f64 * percent / 100.0) as u64),
+            Limit::Size(size) => size,
+        };
+        if pool.after.used < threshold || threshold == Bytes(0) {
+            self.above.remove(&pool.name);
+            return None;
+        }
+        let warning = || Threshold {
+            id,
+            pool: pool.name.clone(),
+            used: pool.after.used,
+            threshold,
+            max: pool.after.max,
+        };
+        self.above.insert(pool.name.clone()).then(warning)
+    }
+}

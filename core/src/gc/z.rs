@@ -1,0 +1,145 @@
+//! ZGC, with and without generations. HotSpot's log marks its cycles and tells of its allocation stalls.
+
+use super::bracket::{Bracket, Collection};
+use super::{Operation, Role, Rules, split_id};
+use crate::event::{Cycle, CycleStart, Event, Generation, GenerationPhase, Heap, Pause, Stall};
+use crate::units::{Bytes, Uptime};
+
+#[derive(Default)]
+pub struct Z {
+    /// A minor cycle may run inside a major one.
+    minor: Option<Running>,
+    major: Option<Running>,
+}
+
+struct Running {
+    cycle: CycleStart,
+    statistics: Option<Collection>,
+    phase: Option<GenerationPhase>,
+    /// Heap used at the end of the phase before.
+    used: Option<Bytes>,
+    /// Whether the old generation comes next. Before that, a major cycle may collect the young one twice.
+    marks_old: bool,
+}
+
+impl Z {
+    fn running(&mut self, id: Option<u32>) -> Option<&mut Running> {
+        [&mut self.minor, &mut self.major].into_iter().flatten().find(|running| running.cycle.id == id)
+    }
+
+    fn slot(&mut self, name: &str) -> &mut Option<Running> {
+        if name.contains("Minor") { &mut self.minor } else { &mut self.major }
+    }
+
+    /// `Minor Collection (Allocation Rate)`, and at its end ` 10M(16%)->12M(19%) 0.004s` or ` Aborted`.
+    fn cycle_message(&mut self, t: Uptime, id: u32, text: &str, out: &mut Vec<Event>) -> Option<()> {
+        let (name, rest) = text.split_once(" (").filter(|(name, _)| name.ends_with(" Collection"))?;
+        let slot = self.slot(name);
+        let Some((_, ending)) = rest.split_once(") ") else {
+            let cause = rest.strip_suffix(')').map(String::from);
+            let cycle = CycleStart { id: Some(id), name: name.into(), cause, start: t };
+            out.push(cycle.clone().into());
+            let running =
+                slot.insert(Running { cycle, statistics: None, phase: None, used: None, marks_old: false });
+            match name {
+                "Minor Collection" => running.begin(Generation::MinorYoung, t, out),
+                "Major Collection" => running.begin(Generation::MajorYoung, t, out),
+                _ => {}
+            }
+            return None;
+        };
+        let Running { cycle, statistics, .. } = slot.take().filter(|running| running.cycle.id == Some(id))?;
+        let committed = statistics.as_ref().and_then(|statistics| statistics.heap()?.committed);
+        let used = ending.split_once("->").and_then(|(before, after)| size(before).zip(size(after)));
+        let heap = used.map(|(before, after)| Heap { before, after, committed });
+        let cycle = Cycle { heap, aborted: ending == "Aborted", ..cycle.ended(t) };
+        out.push(match statistics {
+            Some(statistics) => statistics.book_cycle(cycle).into(),
+            None => cycle.into(),
+        });
+        None
+    }
+
+    /// `Y: Used: 10M (16%) ...` in the table that ends a phase. The heap's row has six columns, a generation's four.
+    fn phase_message(&mut self, t: Uptime, id: u32, text: &str, out: &mut Vec<Event>) -> Option<()> {
+        let columns: Vec<Bytes> = text.split_once(" Used: ")?.1.split_whitespace().filter_map(size).collect();
+        let [at_mark_start, _, _, after, _, _] = columns[..] else { return None };
+        let running = self.running(Some(id))?;
+        let phase = running.phase.take()?;
+        let heap =
+            Heap { before: running.used.replace(after).unwrap_or(at_mark_start), after, committed: None };
+        out.push(Event::new(
+            t,
+            GenerationPhase { duration: Some(t - phase.start), heap: Some(heap), ..phase },
+        ));
+        if phase.generation == Generation::MajorYoung {
+            running.begin(
+                if running.marks_old { Generation::MajorOld } else { Generation::MajorYoung },
+                t,
+                out,
+            );
+        }
+        None
+    }
+}
+
+impl Running {
+    fn begin(&mut self, generation: Generation, start: Uptime, out: &mut Vec<Event>) {
+        let phase = GenerationPhase { id: self.cycle.id, generation, start, duration: None, heap: None };
+        out.push(Event::new(start, self.phase.insert(phase).clone()));
+    }
+}
+
+/// `10M`, or `10M(16%)` and whatever follows.
+fn size(text: &str) -> Option<Bytes> {
+    text.split('(').next().filter(|size| size.ends_with('M'))?.parse().ok()
+}
+
+impl Rules for Z {
+    fn bracket(&mut self, mut bracket: Bracket, out: &mut Vec<Event>) {
+        let young = bracket.collections.last().map(|booked| match booked.manager.contains("Minor") {
+            true => Generation::MinorYoung,
+            false => Generation::MajorYoung,
+        });
+        let (name, subtype, generation) = match bracket.start.operation {
+            Some(Operation::Named(name)) => (Some(name), None, None),
+            Some(Operation::ZYoung(name)) => (Some(name), None, young),
+            Some(Operation::ZOld(name)) => (Some(name), None, Some(Generation::MajorOld)),
+            Some(Operation::ZMajorMarkStart) => {
+                (Some("Mark Start"), Some("Major".into()), Some(Generation::MajorYoung))
+            }
+            // A heap dump or inspection, which collects nothing under ZGC.
+            Some(_) => return,
+            None => (None, None, None),
+        };
+        // JDK 11 posts the Start before the VM thread takes the cycle's id.
+        let id = bracket.start.current_id.or(bracket.start.next_id.and_then(|next| next.checked_sub(1)));
+        if let Some(running) = self.running(id) {
+            running.marks_old |= subtype.is_some();
+        }
+        let pause = Pause { id, subtype, generation, ..bracket.pause(name) };
+        out.push(bracket.book(pause).into());
+    }
+
+    fn collection(&mut self, collection: Collection, _: Option<&str>, _: &mut Vec<Event>) {
+        if let (Role::Cycles, Some(running)) = (collection.role, self.slot(&collection.manager)) {
+            running.statistics = Some(collection);
+        }
+    }
+
+    fn message(&mut self, t: Uptime, message: &str, out: &mut Vec<Event>) {
+        if let Some((id, text)) = split_id(message) {
+            self.cycle_message(t, id, text, out);
+            self.phase_message(t, id, text, out);
+        } else if let Some((thread, duration)) =
+            message.strip_prefix("Allocation Stall (").and_then(|rest| rest.rsplit_once(") "))
+        {
+            out.extend(
+                duration
+                    .parse()
+                    .ok()
+                    .map(|duration| Event::new(t, Stall { thread: thread.into(), duration })),
+            );
+        }
+    }
+}
