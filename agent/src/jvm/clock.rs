@@ -57,7 +57,7 @@ pub fn set_origin(jvm: &Jvm, jni: &JNIEnv) -> Result<(), String> {
 fn watch_a_tick(uptime_millis: impl Fn() -> u64) -> u64 {
     const CLOSE_ENOUGH: u64 = 2_000;
     const MILLISECOND: u64 = 1_000_000;
-    let give_up = Monotonic::now().0 + 10 * MILLISECOND;
+    let give_up = Monotonic::now().0 + 50 * MILLISECOND;
     let (mut earliest, mut latest) = (0, u64::MAX);
     loop {
         let (before, uptime, after) = (Monotonic::now().0, uptime_millis() * MILLISECOND, Monotonic::now().0);

@@ -14,6 +14,8 @@ pub struct G1 {
     requested: Option<&'static str>,
     cycle: Option<CycleStart>,
     last_cycle_id: Option<u32>,
+    /// The id of the last Remark, and whether a Full collection has followed it.
+    remark: (Option<u32>, bool),
     /// A Remark or Cleanup, which HotSpot books just after the Finish.
     unbooked: Option<Pause>,
 }
@@ -28,6 +30,7 @@ impl G1 {
             requested: None,
             cycle: None,
             last_cycle_id: None,
+            remark: (None, false),
             unbooked: None,
         }
     }
@@ -41,6 +44,10 @@ impl G1 {
         let is_idle = bracket.start.cause.map(|cause| cause.is_idle());
         let by_heap_count = || match (self.layout.release?, bracket.counted_by_heap()? > 0) {
             (..=21, true) | (25, false) => Some("Cleanup"),
+            // The Cleanup of an aborted cycle is not counted.
+            _ if bracket.start.current_id.is_some() && self.remark == (bracket.start.current_id, true) => {
+                Some("Cleanup")
+            }
             (..=21, false) | (25, true) => Some("Remark"),
             _ => None,
         };
@@ -102,9 +109,13 @@ impl G1 {
         let pool = |name: &str| pause.pools.iter().find(|pool| pool.name.contains(name));
         let (eden, survivor) = (pool("Eden")?, pool("Survivor")?);
         let regions = |bytes: Bytes| bytes.0.div_ceil(size);
-        let taken = regions(eden.before.used)
-            + regions(survivor.before.used)
-            + u64::from(before.old + before.humongous);
+        // From JDK 17 the eden pool lacks its last region, but the other two pools add up exactly.
+        let in_eden = match self.layout.release? {
+            17.. => pause.heap?.before - survivor.before.used - pool("Old")?.before.used,
+            _ => eden.before.used,
+        };
+        let taken =
+            regions(in_eden) + regions(survivor.before.used) + u64::from(before.old + before.humongous);
         let free = regions(self.layout.heap_max?).saturating_sub(taken);
         Some(u64::from(after.old) + regions(survivor.after.used) > u64::from(before.old) + free)
     }
@@ -142,6 +153,11 @@ impl Rules for G1 {
                 after: self.in_regions(after.humongous)?,
             })
         });
+        match pause.name.as_deref() {
+            Some("Remark") => self.remark = (pause.id, false),
+            Some("Full") => self.remark.1 = true,
+            _ => {}
+        }
         let step = match pause.name.as_deref() {
             Some("Young") => self.describe_young(&bracket, &mut pause, old_growth),
             Some("Remark" | "Cleanup") => Step::InCycle,

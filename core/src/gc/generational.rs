@@ -36,18 +36,22 @@ impl Generational {
 
     /// The bracket has one cause, but HotSpot changes it for some of the collections inside.
     fn refine_causes(&self, bracket: &Bracket, pauses: &mut [Pause]) {
-        match pauses {
-            [young, full, ..]
-                if bracket.finish.full_follows_young && young.cause.as_deref().is_some_and(is_for_eden) =>
+        let Some(first_full) = pauses.iter().position(|pause| pause.name.as_deref() == Some("Full")) else {
+            return;
+        };
+        match bracket.cause().as_deref() {
+            Some("Allocation Failure" | "GCLocker Initiated GC" | "WhiteBox Initiated Young GC")
+                if bracket.finish.full_follows_young =>
             {
-                if young.name.as_deref() == Some("Young")
-                    && self.layout.collector == Some(Collector::Parallel)
-                {
-                    full.cause = Some("Ergonomics".into());
-                }
+                pauses[first_full].cause = Some("Ergonomics".into());
             }
-            [first, _, ..] if first.cause.as_deref().is_some_and(is_last_ditch) => {
-                first.cause = Some("Metadata GC Threshold".into());
+            Some("Metadata GC Threshold") => {
+                let last_resort = if self.layout.release == Some(8) {
+                    "Last ditch collection"
+                } else {
+                    "Metadata GC Clear Soft References"
+                };
+                pauses[first_full + 1..].iter_mut().for_each(|pause| pause.cause = Some(last_resort.into()));
             }
             _ => {}
         }
@@ -81,14 +85,6 @@ impl Rules for Generational {
     fn between(&mut self, earlier: &Sample, now: &Sample, out: &mut Vec<Event>) {
         super::bracket::report_counted(&self.layout, earlier, now, out);
     }
-}
-
-fn is_for_eden(cause: &str) -> bool {
-    matches!(cause, "Allocation Failure" | "GCLocker Initiated GC" | "WhiteBox Initiated Young GC")
-}
-
-fn is_last_ditch(cause: &str) -> bool {
-    matches!(cause, "Metadata GC Clear Soft References" | "Last ditch collection")
 }
 
 /// The bracket as one pause, where only counters tell what it held. `None` if it held nothing.

@@ -63,6 +63,7 @@ pub fn tap_selections(collector: Collector, generational: bool) -> &'static [&'s
         Collector::G1 => &["gc+marking=info"],
         Collector::Z if generational => &["gc=info", "gc+heap=info"],
         Collector::Z => &["gc=info", "gc+start=info"],
+        Collector::Shenandoah => &["gc+metaspace=info"],
         _ => &[],
     }
 }

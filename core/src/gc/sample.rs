@@ -36,7 +36,7 @@ pub struct Sample {
     pub heap: Option<Occupancy>,
     pub regions: Option<Regions>,
     pub g1_state: Option<G1State>,
-    /// Whether Parallel's policy added a Full collection to its last young one.
+    /// Whether Parallel's policy chose a Full collection after, or in place of, its last young one.
     pub full_follows_young: bool,
     /// When the cycle that is under way began.
     pub cycle_start: Option<Uptime>,

@@ -1,4 +1,5 @@
 //! Shenandoah. Its MXBean counts a degenerated or Full collection as a cycle of its own, and so do we.
+//! It also counts work without a pause: a cycle cancelled at once, or a slice of old marking. We log none of that.
 
 use super::bracket::{Bracket, Collection};
 use super::{Operation, Role, Rules, Sample};
@@ -10,6 +11,9 @@ pub struct Shenandoah {
     cycle: Option<CycleStart>,
     /// The start of a cycle that was under way before the recording.
     earlier: Option<Uptime>,
+    /// When HotSpot's log first told of a cycle's end since the last pause.
+    logged_end: Option<Uptime>,
+    is_tapped: bool,
 }
 
 impl Rules for Shenandoah {
@@ -39,27 +43,35 @@ impl Rules for Shenandoah {
             };
             out.push(self.cycle.insert(cycle).clone().into());
         }
+        self.logged_end = None;
         let pause = Pause { heap, ..bracket.pause(name) };
         out.push(bracket.book(pause).into());
     }
 
     fn collection(&mut self, collection: Collection, _: Option<&str>, out: &mut Vec<Event>) {
-        if collection.role != Role::Cycles || Some(collection.start) == self.earlier {
-            return;
-        }
-        if collection.missed > 0 {
-            let dropped = Dropped { kind: Kind::Cycle, count: collection.missed };
-            out.push(Event::new(collection.start, dropped));
-        }
-        let cycle = self.cycle.take().filter(|cycle| cycle.start == collection.start).unwrap_or_else(|| {
-            // It had no pause: it was cancelled at once, or resumed marking the old generation.
-            let cycle =
-                CycleStart { id: None, name: CONCURRENT.into(), cause: None, start: collection.start };
-            out.push(cycle.clone().into());
-            cycle
+        let is_over =
+            |cycle: &mut CycleStart| collection.role == Role::Cycles && cycle.start <= collection.start;
+        let Some(cycle) = self.cycle.take_if(is_over) else { return };
+        // A cycle that goes straight on to old marking is not logged until that pauses.
+        out.push(match self.logged_end.or(self.is_tapped.then_some(collection.start)) {
+            _ if cycle.start == collection.start => {
+                let cycle = Cycle { heap: collection.heap(), ..cycle.ended(collection.end) };
+                collection.book_cycle(cycle).into()
+            }
+            // Work without a pause has overwritten this cycle's statistics.
+            Some(end) => {
+                let (collector, index) =
+                    (Some(collection.manager), Some(collection.index - collection.missed));
+                Cycle { collector, index, ..cycle.ended(end) }.into()
+            }
+            None => Event::new(collection.end, Dropped { kind: Kind::Cycle, count: 1 }),
         });
-        let cycle = Cycle { heap: collection.heap(), ..cycle.ended(collection.end) };
-        out.push(collection.book_cycle(cycle).into());
+    }
+
+    /// HotSpot prints Metaspace's size after each cycle.
+    fn message(&mut self, t: Uptime, _: &str, _: &mut Vec<Event>) {
+        self.logged_end.get_or_insert(t);
+        self.is_tapped = true;
     }
 }
 

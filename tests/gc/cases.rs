@@ -1,0 +1,118 @@
+//! Troubles that users of other tools have met.
+
+use crate::Gc;
+use crate::oracle::{Oracle, numbers};
+use crate::pauses::paired;
+use jvmpulse_core::event::Pause;
+use jvmpulse_test_support::{Jdk, on_jdks, records};
+
+fn explicit(cause: &Option<String>) -> bool {
+    cause.as_deref() == Some("System.gc()")
+}
+
+on_jdks!(cycles_are_no_pauses_and_their_pools_never_read_zero: jdk17 jdk25);
+fn cycles_are_no_pauses_and_their_pools_never_read_zero(jdk: &Jdk) {
+    for gc in Gc::all_of(jdk).into_iter().filter(|gc| gc.is_z() || gc.is_shenandoah()) {
+        let run = gc.java(jdk).flags(["-Xmx600m"]).run("HoldAndCollect 200 5");
+        let cycles: Vec<_> =
+            records!(run.events(), Cycle).into_iter().filter(|cycle| explicit(&cycle.cause)).collect();
+        assert_eq!(cycles.len(), 5, "{gc:?}");
+        assert!(cycles.iter().all(|cycle| cycle.heap.unwrap().after.mib() >= 200), "{gc:?}: {cycles:?}");
+        // Each pause lies within its safepoint, however short it is.
+        let oracle = Oracle::of(&run);
+        let safepoints: Vec<_> = oracle.find("safepoint", "Safepoint").collect();
+        for (pause, _) in paired(jdk, gc, &run) {
+            let line = safepoints
+                .iter()
+                .find(|line| line.t > pause.start.seconds() * 1e3 + pause.duration.millis() / 2.0)
+                .unwrap();
+            let total = numbers(line.text.split_once("Total:").unwrap().1)[0];
+            assert!(pause.duration.0 > 0 && pause.duration.0 as f64 <= total, "{pause:?} {}", line.text);
+        }
+    }
+}
+
+on_jdks!(remark_and_cleanup_are_pauses: jdk11 jdk17 jdk21 jdk25);
+fn remark_and_cleanup_are_pauses(jdk: &Jdk) {
+    let events = Gc::G1
+        .java(jdk)
+        .flags(["-XX:+ExplicitGCInvokesConcurrent", "-Xmn32m"])
+        .run("HoldAndCollect 1 5")
+        .events();
+    let names: Vec<_> = records!(events, Pause).into_iter().map(|pause| pause.name.unwrap()).collect();
+    assert_eq!(names, ["Young", "Remark", "Cleanup"].repeat(5));
+    assert_eq!(records!(events, Cycle).len(), 5);
+}
+
+on_jdks!(allocation_stalls_are_reported_with_their_thread: jdk17 jdk25);
+fn allocation_stalls_are_reported_with_their_thread(jdk: &Jdk) {
+    let run = Gc::Z.java(jdk).flags(["-XX:ConcGCThreads=1"]).run("AllocationStalls");
+    let (stalls, oracle) = (records!(run.events(), Stall), Oracle::of(&run));
+    let mut ours: Vec<_> = stalls
+        .iter()
+        .map(|stall| format!("Allocation Stall ({}) {}", stall.thread, stall.duration))
+        .collect();
+    let mut theirs: Vec<_> = oracle.find("gc", "Allocation Stall").map(|line| line.text.clone()).collect();
+    ours.sort();
+    theirs.sort();
+    assert!(!ours.is_empty());
+    assert_eq!(ours, theirs);
+}
+
+on_jdks!(time_to_safepoint_stands_apart_from_the_pause);
+fn time_to_safepoint_stands_apart_from_the_pause(jdk: &Jdk) {
+    let on_jdk_8 = (jdk.release == 8).then_some("-XX:+PrintGCApplicationStoppedTime");
+    let flags = [
+        "-Xbatch",
+        "-XX:-TieredCompilation",
+        "-XX:+UnlockDiagnosticVMOptions",
+        "-XX:GuaranteedSafepointInterval=0",
+    ];
+    let run = Gc::Parallel.java(jdk).flags(flags).flags(on_jdk_8).run("SlowSafepoint");
+    let log = run.read("oracle.log");
+    let after = |label: &'static str, to_millis: f64| {
+        log.split(label).skip(1).map(move |rest| numbers(&rest[..20.min(rest.len())])[0] * to_millis)
+    };
+    let expected =
+        after("Reaching safepoint:", 1e-6).chain(after("Stopping threads took:", 1e3)).fold(0.0, f64::max);
+    let pauses: Vec<Pause> =
+        records!(run.events(), Pause).into_iter().filter(|pause| explicit(&pause.cause)).collect();
+    let sync: f64 = pauses.iter().filter_map(|pause| pause.safepoint_sync).map(|sync| sync.millis()).sum();
+    assert!(expected > 20.0 && (sync - expected).abs() < expected / 10.0, "{sync} is not {expected}");
+}
+
+on_jdks!(a_collection_that_posts_no_event_is_found);
+fn a_collection_that_posts_no_event_is_found(jdk: &Jdk) {
+    for gc in [Gc::Serial, Gc::Parallel] {
+        let run = gc.java(jdk).flags(["-Xmn48m", "-Xmx128m", "-XX:MetaspaceSize=64m"]).run("ClassHistogram");
+        let events = run.events();
+        let found: Vec<_> =
+            records!(events, Pause).into_iter().filter(|pause| !explicit(&pause.cause)).collect();
+        let untimed: u64 = records!(events, UntimedPause).iter().map(|pauses| pauses.count).sum();
+        let theirs: Vec<_> =
+            Oracle::of(&run).pauses.into_iter().filter(|pause| !pause.title.contains("System.gc")).collect();
+        assert!(
+            theirs.len() >= 4 && found.len() + untimed as usize == theirs.len(),
+            "{gc:?}: {found:?} {untimed} {theirs:?}"
+        );
+        let last = found.last().unwrap();
+        assert_eq!(
+            (last.name.as_deref(), last.cause.as_deref()),
+            (Some("Full"), Some("Heap Inspection Initiated GC"))
+        );
+        assert!(jdk.release == 8 || last.id == theirs.last().unwrap().id, "{last:?}");
+    }
+}
+
+on_jdks!(epsilon_gives_a_log_without_pauses_or_complaints: jdk11 jdk25);
+fn epsilon_gives_a_log_without_pauses_or_complaints(jdk: &Jdk) {
+    let flags = ["-XX:+UnlockExperimentalVMOptions", "-XX:+UseEpsilonGC", "-Xmx256m"];
+    let events =
+        jdk.java().flags(flags).agent("format=json,jit=off,alloc=off").run("HoldAndCollect 1 2").events();
+    assert_eq!(records!(events, Start)[0].collector.unwrap().title(), "Epsilon");
+    assert!(
+        records!(events, Pause).is_empty()
+            && records!(events, Warning).is_empty()
+            && records!(events, Unavailable).is_empty()
+    );
+}

@@ -1,0 +1,165 @@
+//! Each pause equals HotSpot's.
+
+use crate::Gc;
+use crate::oracle::{self, Oracle};
+use jvmpulse_core::event::{Generation, Pause};
+use jvmpulse_test_support::{Finished, Jdk, on_jdks, records};
+use std::process::Command;
+
+fn title(pause: &Pause) -> String {
+    let prefix = pause.generation.map_or("", Generation::prefix);
+    let brackets = [&pause.subtype, &pause.cause].into_iter().flatten().map(|text| format!(" ({text})"));
+    format!("{prefix}Pause {}{}", pause.name.as_deref().unwrap_or("?"), brackets.collect::<String>())
+}
+
+/// Our pauses, each beside HotSpot's. It fails unless the two are the same pauses.
+pub fn paired(jdk: &Jdk, gc: Gc, run: &Finished) -> Vec<(Pause, oracle::Pause)> {
+    let events = run.events();
+    assert_eq!(records!(events, Dropped), []);
+    let mut theirs = Oracle::of(run).pauses;
+    if jdk.release == 8 && gc == Gc::G1 {
+        // The Remark and Cleanup of a cycle that a Full collection has aborted do nothing and leave no trace.
+        let mut after_full = false;
+        theirs.retain(|pause| {
+            let is_aborted = after_full && !pause.title.contains('(');
+            after_full = pause.title.contains("Full");
+            !is_aborted
+        });
+        let untimed: u64 = records!(events, UntimedPause).iter().map(|cleanup| cleanup.count).sum();
+        let cleanups = theirs.extract_if(.., |pause| pause.title == "Pause Cleanup").count() as u64;
+        assert!(untimed == cleanups || untimed + 1 == cleanups, "{untimed} of {cleanups} Cleanups");
+    }
+    // JDK 8 prints a young collection and the Full one that it turned into as one. JDK 11 times them as one.
+    let is_nested = jdk.release <= 11 && matches!(gc, Gc::Serial | Gc::Cms);
+    let (mut theirs, mut ours) = (theirs.into_iter(), records!(events, Pause).into_iter().peekable());
+    let mut pairs = Vec::new();
+    while let Some(pause) = ours.next() {
+        let context = format!("JDK {} {gc:?} in {}: {pause:?}", jdk.release, run.path("").display());
+        let mut expected = theirs.next().unwrap_or_else(|| panic!("HotSpot lacks {context}"));
+        let spans = |next: &Pause| next.duration.millis() / 2.0 < expected.millis - pause.duration.millis();
+        let follows = |next: &Pause| {
+            next.name.as_deref() == Some("Full") && next.start.0.abs_diff(pause.end().0) < 2_000
+        };
+        let turned_full = is_nested
+            && pause.name.as_deref() == Some("Young")
+            && ours.peek().is_some_and(|next| follows(next) && spans(next));
+        if turned_full && jdk.release == 8 {
+            ours.next();
+            continue;
+        }
+        if gc.is_shenandoah() {
+            // We leave out qualifiers such as `(unload classes)`.
+            expected
+                .title
+                .truncate(expected.title.find(" (").unwrap_or(usize::MAX).min(expected.title.len()));
+        }
+        assert_eq!(title(&pause), expected.title, "{context}");
+        assert!(jdk.release == 8 || pause.id == expected.id, "{expected:?} is not {context}");
+        match pause.merged {
+            Some(merged) => drop(theirs.nth(merged as usize - 2)),
+            None if turned_full => {}
+            None => pairs.push((pause, expected)),
+        }
+    }
+    // A cycle may go on while the JVM exits.
+    let left: Vec<_> =
+        theirs.filter(|pause| pause.title.contains("Young (") || pause.title.contains("Full")).collect();
+    assert!(left.is_empty(), "JDK {} {gc:?} missed {left:?}", jdk.release);
+    pairs
+}
+
+/// A stall of the machine inside our bracket but outside HotSpot's timer spoils a run's durations, and only those.
+pub fn assert_equal_to_hotspot(jdk: &Jdk, gc: Gc, at_least: usize, run: impl Fn() -> Finished) {
+    assert!(
+        (0..4).any(|_| durations_agree(jdk, gc, &run(), at_least)),
+        "JDK {} {gc:?}: durations differ",
+        jdk.release
+    );
+}
+
+/// Fails if anything but the durations differs.
+fn durations_agree(jdk: &Jdk, gc: Gc, run: &Finished, at_least: usize) -> bool {
+    let pairs = paired(jdk, gc, run);
+    let context = format!("JDK {} {gc:?}", jdk.release);
+    assert!(pairs.len() >= at_least, "{context}: only {} pauses", pairs.len());
+    for (ours, theirs) in &pairs {
+        if let Some(expected) = theirs.heap {
+            let heap = ours.heap.unwrap_or_else(|| panic!("{context}: no heap in {ours:?}"));
+            let sizes = [heap.before, heap.after, heap.committed.unwrap()].map(|size| size.mib());
+            assert!(
+                sizes.iter().zip(expected).all(|(size, expected)| size.abs_diff(expected) <= 1),
+                "{context}: {sizes:?} {theirs:?}"
+            );
+        }
+        assert!(
+            ours.duration.0 > 0 && ours.safepoint_sync.is_none_or(|sync| sync.0 <= ours.start.0),
+            "{context}: {ours:?}"
+        );
+        assert!(gc != Gc::G1 || theirs.evacuation_failure || !ours.evacuation_failure, "{context}: {ours:?}");
+    }
+    let agrees = |(ours, theirs): &&(Pause, oracle::Pause)| {
+        let same_end = jdk.release == 8 || (ours.end().seconds() * 1e3 - theirs.end).abs() < 1.0;
+        same_end && (ours.duration.millis() - theirs.millis).abs() <= 0.2 + 0.05 * theirs.millis
+    };
+    let close = pairs.iter().filter(agrees).count();
+    let failures = |seen: fn(&(Pause, oracle::Pause)) -> bool| pairs.iter().filter(|pair| seen(pair)).count();
+    let (seen, happened) =
+        (failures(|pair| pair.0.evacuation_failure), failures(|pair| pair.1.evacuation_failure));
+    println!(
+        "{context}: {close} of {} durations agree; {seen} of {happened} evacuation failures seen",
+        pairs.len()
+    );
+    close * 10 >= pairs.len() * 9
+}
+
+on_jdks!(every_pause_equals_hotspots_under_every_collector);
+fn every_pause_equals_hotspots_under_every_collector(jdk: &Jdk) {
+    for gc in Gc::all_of(jdk) {
+        assert_equal_to_hotspot(jdk, gc, 20, || gc.java(jdk).run("EveryGc"));
+    }
+}
+
+on_jdks!(collections_for_metaspace_are_told_apart);
+fn collections_for_metaspace_are_told_apart(jdk: &Jdk) {
+    for gc in [Gc::Serial, Gc::Parallel, Gc::G1] {
+        let run =
+            gc.java(jdk).flags(["-XX:MetaspaceSize=4m", "-XX:MaxMetaspaceSize=8m"]).run("FillMetaspace");
+        let pairs = paired(jdk, gc, &run);
+        assert!(
+            pairs.iter().any(|(pause, _)| pause.cause.as_deref() == Some("Metadata GC Threshold")),
+            "{gc:?}"
+        );
+    }
+}
+
+on_jdks!(pauses_of_javac_and_h2_equal_hotspots: jdk8 jdk11 jdk17 jdk21 jdk25);
+fn pauses_of_javac_and_h2_equal_hotspots(jdk: &Jdk) {
+    let sources = tempfile::tempdir().unwrap();
+    let mut jar = Command::new(jdk.tool("jar"));
+    jar.arg("xf").arg(Jdk::fetched(8).home.join("src.zip")).arg("java/util/concurrent").current_dir(&sources);
+    assert!(jar.status().unwrap().success());
+    let (sources, runtime) =
+        (sources.path().display(), Jdk::fetched(8).home.join("jre/lib/rt.jar").display().to_string());
+    let class_path = format!(
+        "{}:{}:/usr/share/java/h2.jar",
+        Jdk::harness().display(),
+        jdk.home.join("lib/tools.jar").display()
+    );
+    let script = concat!(env!("CARGO_MANIFEST_DIR"), "/java-harness/orders.sql");
+    // One collector for each release keeps this short.
+    let collectors = match std::env::var_os("JVMPULSE_ALL_COLLECTORS") {
+        Some(_) => vec![Gc::Serial, Gc::Parallel, Gc::G1],
+        None => vec![[Gc::Serial, Gc::Parallel, Gc::G1][jdk.release as usize % 3]],
+    };
+    for gc in collectors {
+        let java = || gc.java(jdk).flags(["-Xmx128m", "-Xmn4m", "-cp", &class_path]);
+        assert_equal_to_hotspot(jdk, gc, 10, || {
+            java().run(&format!("Javac {sources} -bootclasspath {runtime}"))
+        });
+        // Debian builds H2 for Java 11.
+        if jdk.release >= 11 {
+            let h2 = format!("org.h2.tools.RunScript -url jdbc:h2:mem: -script {script}");
+            assert_equal_to_hotspot(jdk, gc, 10, || java().run(&h2));
+        }
+    }
+}
