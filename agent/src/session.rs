@@ -59,10 +59,18 @@ fn start_features(setup: &mut Setup) {
     static ALLOC: Part = Part::new("allocation setup");
     static EXHAUSTION: Part = Part::new("exhaustion setup");
     static METRICS: Part = Part::new("metrics setup");
-    if setup.options.gc {
+    let Options { gc, jit, alloc, .. } = *setup.options;
+    for (on, what, why) in
+        [(gc, "pauses", "gc=off"), (jit, "compilations", "jit=off"), (alloc, "allocation", "alloc=off")]
+    {
+        if !on {
+            setup.unavailable(what, why);
+        }
+    }
+    if gc {
         GC.run(|| gc::start(setup));
     }
-    if setup.options.jit {
+    if jit {
         JIT.run(|| jit::start(setup));
     }
     ALLOC.run(|| alloc::start(setup));
