@@ -1,11 +1,81 @@
 //! `jvmpulse compilations`.
 
+mod dump;
+
+use crate::input::{self, Window};
+use anyhow::{Context, bail};
+use dump::Dump;
+use jvmpulse_core::event::Record;
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 /// Write the table and the timeline of a log's compilations
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    /// A jvmpulse log, or the files of a rotated set; `-` is standard input
+    #[arg(required = true, value_name = "LOG")]
+    logs: Vec<PathBuf>,
+    /// The NAME in compilations_DATE_NAME.csv and timeline_DATE_NAME.csv
+    #[arg(long, default_value = "jvm", value_parser = part_of_a_file_name)]
+    name: String,
+    /// The first cell of the timeline's new row
+    #[arg(long, allow_hyphen_values = true)]
+    label: Option<String>,
+    #[command(flatten)]
+    window: Window,
+    /// The folder for the two files
+    #[arg(long, value_name = "DIR", default_value = ".")]
+    out: PathBuf,
+}
 
-pub fn run(_: Args) -> anyhow::Result<ExitCode> {
-    anyhow::bail!("not built yet")
+fn part_of_a_file_name(name: &str) -> Result<String, &'static str> {
+    if name.is_empty() || name.contains(|c: char| c == '/' || c.is_control()) {
+        return Err("expected a part of a file's name; --out chooses the folder");
+    }
+    Ok(name.into())
+}
+
+pub fn run(args: Args) -> anyhow::Result<ExitCode> {
+    let mut dumps: Vec<Dump> = Vec::new();
+    let (mut any_own, mut any_compilation, mut reason) = (false, false, None);
+    let outcome = input::read(&args.logs, |event| {
+        match &event.record {
+            Record::Start(start) => {
+                dumps.pop_if(|dump| dump.rows == 0);
+                dumps.last_mut().map(Dump::close).transpose()?;
+                dumps.push(Dump::new(event.t, start, args.window.resolve(start)?));
+                any_own |= start.schema.is_some();
+            }
+            Record::Compilation(row) => any_compilation |= !row.native_wrapper,
+            Record::Unavailable(gap) if gap.what == "compilations" => reason = Some(gap.why.clone()),
+            _ => {}
+        }
+        let dump = dumps.last_mut().context("a run opens with its start")?;
+        dump.add(&event, &args.out).with_context(|| format!("cannot write in {}", args.out.display()))
+    })?;
+    dumps.pop_if(|dump| dump.rows == 0);
+    if dumps.is_empty() {
+        match reason {
+            _ if any_compilation => bail!("no compilation ended between --from and --to"),
+            Some(why) => bail!("the log holds no compilations: {}", why.replace(char::is_control, " ")),
+            None if any_own => {
+                bail!("the log holds no compilations; was it written with jit=off, or under -Xint?")
+            }
+            None => bail!("the log holds no compilations"),
+        }
+    }
+    dumps.iter().try_for_each(Dump::check_length)?;
+    let mut stems = Vec::new();
+    for dump in dumps {
+        let stem = format!("{}_{}", dump.date, args.name);
+        // Two runs may have started in the same second.
+        let earlier = stems.iter().filter(|&earlier| *earlier == stem).count();
+        let unique = if earlier == 0 { stem.clone() } else { format!("{stem}-{}", earlier + 1) };
+        stems.push(stem);
+        dump.save(&args.out, &unique, args.label.as_deref())?;
+    }
+    if outcome.skipped_lines > 0 {
+        eprintln!("jvmpulse: lines skipped as no part of a log: {}", outcome.skipped_lines);
+    }
+    Ok(ExitCode::SUCCESS)
 }

@@ -111,7 +111,7 @@ impl Display for Quoted<'_> {
 }
 
 /// Displays a value between two fixed texts, or nothing if the value is unknown.
-pub(super) struct Between<T>(pub &'static str, pub Option<T>, pub &'static str);
+pub(crate) struct Between<T>(pub &'static str, pub Option<T>, pub &'static str);
 
 impl<T: Display> Display for Between<T> {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {

@@ -30,6 +30,21 @@ pub struct Detail {
     pub aborted: Option<bool>,
 }
 
+impl Detail {
+    pub fn complete_pause(self, pause: &mut Pause) {
+        (pause.collector, pause.index, pause.start) = (self.collector, self.index, self.start);
+        (pause.heap, pause.humongous, pause.merged) = (self.heap, self.humongous, self.merged);
+        (pause.safepoint_sync, pause.promoted) = (self.safepoint_sync_ms, self.promoted_bytes);
+        pause.evacuation_failure = self.evacuation_failure == Some(true);
+    }
+
+    pub fn complete_cycle(self, cycle: &mut Cycle) {
+        (cycle.collector, cycle.index, cycle.start) = (self.collector, self.index, self.start);
+        (cycle.heap, cycle.aborted) = (self.heap, self.aborted == Some(true));
+        cycle.duration = self.duration_ms.unwrap_or(cycle.duration);
+    }
+}
+
 fn gc_id(id: Option<u32>) -> Between<u32> {
     Between(" GC(", id, ")")
 }

@@ -4,8 +4,10 @@ mod fields;
 mod gc_lines;
 mod text;
 
+pub(crate) use fields::Between;
 pub use fields::Quoted;
-pub use gc_lines::Detail;
+pub(crate) use gc_lines::Detail;
+pub(crate) use text::split_method;
 
 use crate::event::{Collector, Event, Kind, Record};
 use crate::units::{Bytes, Uptime};

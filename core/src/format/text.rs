@@ -87,8 +87,16 @@ fn g1_cycle(cycle: &G1Cycle, out: &mut Vec<u8>) -> io::Result<()> {
     )
 }
 
+/// Takes `java.lang.String.charAt(I)C` apart into holder, name and signature.
+pub(crate) fn split_method(method: &str) -> Option<(&str, &str, &str)> {
+    let (holder, rest) = method.rsplit_once('.')?;
+    let (name, signature) = rest.split_at(rest.rfind('(')?);
+    Some((holder, name, signature))
+}
+
 fn compilation(row: &Compilation, out: &mut Vec<u8>) -> io::Result<()> {
-    writeln!(
+    let method = row.method.to_string();
+    write!(
         out,
         "{}{}{}{} code={}B{} method={}{}{}{}{}",
         Between(" id=", row.id, ""),
@@ -97,12 +105,17 @@ fn compilation(row: &Compilation, out: &mut Vec<u8>) -> io::Result<()> {
         Between(" bytecode=", row.bytecode_size.map(|size| size.0), "B"),
         row.code_size.0,
         Between(" time=", row.duration, ""),
-        Quoted(&row.method.to_string()),
+        Quoted(&method),
         Between(" key=", row.method_key, ""),
         Between(" start=", row.start.map(exact), ""),
         Between(" memory=", row.memory.map(|size| size.0), "B"),
         flag(" native-wrapper=true", row.native_wrapper),
-    )
+    )?;
+    // The JVM allows brackets in a class's name.
+    if split_method(&method) != Some((&row.method.holder, &row.method.name, &row.method.signature)) {
+        write_pairs(out, &row.method)?;
+    }
+    writeln!(out)
 }
 
 fn alloc(row: &Alloc, out: &mut Vec<u8>) -> io::Result<()> {

@@ -1,105 +1,193 @@
-//! Reads a log back into events.
+//! Reads a log back into events: ours in each of its formats, and HotSpot's own unified GC log.
+//!
+//! A line is found behind any prefix (`line`), read as JSON (`json`), as `key=value` pairs (`pairs`) or as a
+//! GC line (`message`), joined with the other lines of its pause (`collections`) and given a run (`runs`).
 
-use crate::event::{Event, Kind, Record, SCHEMA, Start};
-use crate::units::Uptime;
-use serde::Deserialize;
-use std::fmt;
+mod collections;
+mod error;
+mod json;
+mod line;
+mod message;
+mod pairs;
+mod pools;
+mod runs;
+mod title;
+
+pub use error::Error;
+pub use runs::Extent;
+
+use crate::event::{Event, Kind, Record, SCHEMA};
+use line::{Found, Line};
+use message::Reading;
+use runs::Runs;
+use std::borrow::Cow;
 
 /// The longest line that a log may hold, in bytes.
 pub const MAX_LINE: usize = 1 << 20;
 
-/// Why a file cannot be read as a log.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Error {
-    LineTooLong { line: u64 },
-    NewerSchema(u32),
-    Empty,
-    Foreign,
-}
-
-impl fmt::Display for Error {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        match self {
-            Self::LineTooLong { line } => write!(f, "line {line} is longer than 1 MB"),
-            Self::NewerSchema(schema) => write!(f, "the log has schema {schema}; upgrade jvmpulse"),
-            Self::Empty => f.write_str("the file is empty"),
-            Self::Foreign => f.write_str("this is neither a jvmpulse log nor a GC log of HotSpot's"),
-        }
-    }
-}
-
-impl std::error::Error for Error {}
-
 /// Takes a log's bytes in pieces of any size and gives its events. Each run opens with exactly one `Start`.
 #[derive(Default)]
 pub struct Reader {
+    /// The start of a line whose end has not come yet.
     partial: Vec<u8>,
-    lines: u64,
+    line_in_file: u64,
+    /// Lines that belong to a log, whether or not an event needs them.
+    known: u64,
     skipped: u64,
-    run: Option<Start>,
+    /// The log was written without the `tags` decorator, so any line with a time may be part of it.
+    untagged: bool,
+    suspicion: Option<Error>,
+    runs: Runs,
 }
 
-#[derive(Deserialize)]
-struct Head {
-    r#type: Kind,
-    t: Uptime,
+/// How a line reached us.
+#[derive(Clone, Copy, PartialEq)]
+enum Arrival {
+    Whole,
+    /// At the end of a file and without a line break, so perhaps cut short.
+    Unterminated,
+    /// Inside a log collector's JSON.
+    Wrapped,
+}
+
+/// Checking first is several times faster than `from_utf8_lossy` alone.
+fn text(bytes: &[u8]) -> Cow<'_, str> {
+    str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed)
+}
+
+fn check_schema(schema: Option<u64>) -> Result<(), Error> {
+    schema.filter(|&schema| schema > SCHEMA.into()).map_or(Ok(()), |schema| Err(Error::NewerSchema(schema)))
 }
 
 impl Reader {
     /// Appends to `out` the events that `bytes` completes.
     pub fn feed(&mut self, bytes: &[u8], out: &mut Vec<Event>) -> Result<(), Error> {
-        for piece in bytes.split_inclusive(|&byte| byte == b'\n') {
-            self.partial.extend_from_slice(piece);
-            if self.partial.len() > MAX_LINE {
-                return Err(Error::LineTooLong { line: self.lines + 1 });
-            }
-            if piece.ends_with(b"\n") {
-                self.line(out)?;
+        let mut from = 0;
+        for end in memchr::memchr2_iter(b'\n', b'\r', bytes) {
+            let piece = &bytes[from..end];
+            from = end + 1;
+            self.check_length(piece)?;
+            self.line_in_file += u64::from(bytes[end] == b'\n');
+            if self.partial.is_empty() {
+                self.line(&text(piece), Arrival::Whole, out)?;
+            } else {
+                self.partial.extend_from_slice(piece);
+                let whole = std::mem::take(&mut self.partial);
+                self.line(&text(&whole), Arrival::Whole, out)?;
             }
         }
+        self.check_length(&bytes[from..])?;
+        self.partial.extend_from_slice(&bytes[from..]);
         Ok(())
     }
 
     /// Ends a file. The next file of the set may follow.
     pub fn end_file(&mut self, out: &mut Vec<Event>) -> Result<(), Error> {
-        if self.partial.is_empty() { Ok(()) } else { self.line(out) }
+        let last = std::mem::take(&mut self.partial);
+        self.line(&text(&last), Arrival::Unterminated, out)?;
+        (self.line_in_file, self.runs.between_files) = (0, true);
+        Ok(())
     }
 
     /// Ends the input. Fails if nothing in it was a log.
     pub fn finish(&mut self, out: &mut Vec<Event>) -> Result<(), Error> {
         self.end_file(out)?;
-        match (&self.run, self.lines) {
-            (Some(_), _) => Ok(()),
-            (None, 0) => Err(Error::Empty),
-            (None, _) => Err(Error::Foreign),
+        self.runs.close(out);
+        match (self.runs.announced, self.known, self.skipped) {
+            (1.., _, _) => Ok(()),
+            (0, 0, 0) => Err(Error::Empty),
+            (0, 0, _) => Err(self.suspicion.clone().unwrap_or(Error::Foreign)),
+            (0, _, _) => Err(Error::NoCollections),
         }
     }
 
-    /// How many lines were no part of a log.
+    /// How many lines were no part of a log, or could not be read.
     pub fn skipped(&self) -> u64 {
         self.skipped
     }
 
-    fn line(&mut self, out: &mut Vec<Event>) -> Result<(), Error> {
-        let line = std::mem::take(&mut self.partial);
-        self.lines += 1;
-        let parsed = serde_json::from_slice(&line)
-            .and_then(|head: Head| Ok(Event { t: head.t, record: Record::from_json(head.r#type, &line)? }));
-        let Ok(event) = parsed else {
-            self.skipped += 1;
-            return Ok(());
-        };
-        if let Record::Start(start) = &event.record {
-            if let Some(schema) = start.schema.filter(|&schema| schema > SCHEMA) {
-                return Err(Error::NewerSchema(schema));
-            }
-            if self.run.replace((**start).clone()).as_ref() == Some(start) {
-                return Ok(());
-            }
-        } else if self.run.is_none() {
-            out.push(Event::new(event.t, self.run.insert(Start::default()).clone()));
+    /// Where the lines so far lie in time.
+    pub fn extent(&self) -> Option<&Extent> {
+        self.runs.extent.as_ref()
+    }
+
+    fn check_length(&self, more: &[u8]) -> Result<(), Error> {
+        if self.partial.len() + more.len() > MAX_LINE {
+            return Err(Error::LineTooLong { line: self.line_in_file + 1 });
         }
-        out.push(event);
+        Ok(())
+    }
+
+    fn line(&mut self, text: &str, arrival: Arrival, out: &mut Vec<Event>) -> Result<(), Error> {
+        let text = text.trim_ascii_end();
+        if text.is_empty() {
+            return Ok(());
+        }
+        let read = match line::find(text) {
+            Some(Found::Text(line)) => self.text_line(&line, arrival, out)?,
+            Some(Found::Json(object)) => match json::event(object) {
+                Some(event) => self.own(event, out).map(Some)?,
+                None => {
+                    check_schema(json::schema(object))?;
+                    match json::unwrapped(object).filter(|_| arrival != Arrival::Wrapped) {
+                        Some(inner) => return self.line(&inner, Arrival::Wrapped, out),
+                        None => None,
+                    }
+                }
+            },
+            None => None,
+        };
+        if read.is_some() {
+            self.known += 1;
+        } else {
+            self.skipped += 1;
+            if self.known == 0 && self.suspicion.is_none() {
+                self.suspicion = Error::suggested_by(text);
+            }
+        }
+        Ok(())
+    }
+
+    /// Gives `None` for a line that is skipped.
+    fn text_line(
+        &mut self,
+        line: &Line,
+        arrival: Arrival,
+        out: &mut Vec<Event>,
+    ) -> Result<Option<()>, Error> {
+        let kind = line.tags.and_then(|tags| pairs::kind(tags, line.message));
+        // A number that has lost its last digits would still read as one. The summary's figures are not used.
+        let may_be_cut =
+            arrival == Arrival::Unterminated && line.message.ends_with(|c: char| c.is_ascii_digit());
+        if may_be_cut && (kind.is_some_and(|kind| kind != Kind::Totals) || line.tags == Some("gc,detail")) {
+            return Ok(None);
+        }
+        if let Some(kind) = kind {
+            if kind == Kind::Start {
+                check_schema(pairs::schema(line.message))?;
+            }
+            let event = |t| Some(Event { t, record: pairs::record(kind, t, line.message)? });
+            return line.uptime().and_then(event).map(|event| self.own(event, out)).transpose();
+        }
+        Ok(match message::read(line) {
+            Reading::Message(message) => {
+                self.untagged = line.tags.is_none();
+                self.runs.gc_line(line, message, out)
+            }
+            Reading::Unneeded if line.tags.is_none() => self.untagged.then_some(()),
+            Reading::Unneeded => (arrival != Arrival::Unterminated || line.tags != Some("gc")).then_some(()),
+            Reading::Unreadable => None,
+        })
+    }
+
+    fn own(&mut self, event: Event, out: &mut Vec<Event>) -> Result<(), Error> {
+        match event.record {
+            Record::Start(start) => {
+                check_schema(start.schema.map(u64::from))?;
+                self.runs.own_header(event.t, *start, out);
+            }
+            _ => self.runs.own_record(event, out),
+        }
         Ok(())
     }
 }

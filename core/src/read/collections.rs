@@ -1,0 +1,292 @@
+//! Puts the lines of one run's pauses and cycles together.
+
+use super::message::{Body, Message};
+use super::pools::Ahead;
+use super::title::Title;
+use crate::event::{Cycle, CycleStart, Event, Generation, GenerationPhase, Heap, Kind, Pause, Record, Stall};
+use crate::units::{Bytes, Uptime};
+use std::collections::VecDeque;
+
+/// Bounds on what a file that is not what it seems can make us keep.
+const MAX_HELD: usize = 256;
+const MAX_POOLS: usize = 64;
+const MAX_OPEN_CYCLES: usize = 8;
+const MAX_ECHOES: usize = 4096;
+
+/// Groups in a pause's title that are not causes: G1's, generational ZGC's, then Shenandoah's.
+const SUBTYPES: [&str; 18] = [
+    "Normal",
+    "Concurrent Start",
+    "Concurrent End",
+    "Prepare Mixed",
+    "Mixed",
+    "Major",
+    "unload classes",
+    "process weakrefs",
+    "update refs",
+    "Young",
+    "Old",
+    "Global",
+    "Outside of Cycle",
+    "Roots",
+    "Mark",
+    "Evacuation",
+    "Update Refs",
+    "Traversal",
+];
+
+#[derive(Default)]
+pub(super) struct Collections {
+    /// The agent wrote this run.
+    pub own: bool,
+    pub region_size: Option<Bytes>,
+    pub pauses: u64,
+    pub cycles: u64,
+    pub untimed_cycles: u64,
+    /// Events that are complete, in order.
+    pub ready: Vec<Event>,
+    /// A pause or cycle to which later lines may add, and the events behind it.
+    held: Vec<Event>,
+    ahead: Ahead,
+    open_cycles: VecDeque<(Option<u32>, Uptime)>,
+    aborted: Option<u32>,
+    /// Shenandoah logs phases, and no line for the cycle that they make up.
+    shenandoah: Option<Cycle>,
+    logs_safepoints: bool,
+    /// Collections that `-Xlog` wrote into our own log, as on a shared stdout. Ours are still to come.
+    echoes: VecDeque<(Kind, u32, Option<String>)>,
+}
+
+impl Collections {
+    pub fn add(&mut self, t: Uptime, Message { id, body }: Message) {
+        match body {
+            Body::Pause(generation, title) => self.pause(t, id, generation, &title),
+            Body::CycleStart(title) => self.cycle_start(t, id, &title),
+            Body::CycleEnd(title) => self.cycle_end(t, id, &title),
+            Body::MarkAborted => self.aborted = id,
+            Body::Generation(generation, title) => {
+                let (start, duration, heap) = (title.start_if_ended_at(t), title.duration, title.heap);
+                self.emit(Event::new(t, GenerationPhase { id, generation, start, duration, heap }));
+            }
+            Body::ShenandoahPhase(title) if !self.own => self.shenandoah_phase(t, id, &title),
+            Body::Stall { thread, duration } => {
+                let unescaped = self.own.then(|| serde_json::from_str(&format!("\"{thread}\"")).ok());
+                let thread = unescaped.flatten().unwrap_or_else(|| thread.to_owned());
+                self.emit(Event::new(t, Stall { thread, duration }));
+            }
+            Body::EvacuationFailure => self.ahead_of(id).evacuation_failure = true,
+            Body::Space(space, figures) => {
+                let region_size = self.region_size;
+                self.ahead_of(id).add(space, figures, region_size);
+            }
+            Body::Cpu(cpu) => {
+                // After a Full pause inside a Young one, the line has the Young one's id.
+                let nested = self.held.iter().filter(|event| event.record.kind() == Kind::Pause).count() > 1;
+                let Some(pause) = self.held_pause().filter(|pause| nested || pause.id == id) else { return };
+                pause.cpu.get_or_insert(cpu);
+                if !self.own && !self.logs_safepoints && self.pauses > 2 {
+                    self.release();
+                }
+            }
+            Body::Safepoint(sync) => {
+                self.logs_safepoints = true;
+                if let Some(pause) = self.held_pause() {
+                    pause.safepoint_sync = Some(sync);
+                }
+                self.release();
+            }
+            Body::Pool(pool) => match self.held.last_mut().map(|event| &mut event.record) {
+                Some(Record::Pause(pause)) if pause.id == id && pause.pools.len() < MAX_POOLS => {
+                    pause.pools.push(pool);
+                }
+                Some(Record::Cycle(cycle)) if cycle.id == id && cycle.pools.len() < MAX_POOLS => {
+                    cycle.pools.push(pool);
+                }
+                _ => {}
+            },
+            Body::Detail(detail) => {
+                self.own = true;
+                let Some(mut event) = self.held.pop() else { return };
+                match &mut event.record {
+                    Record::Pause(pause) if pause.id == id => detail.complete_pause(pause),
+                    Record::Cycle(cycle) if cycle.id == id => detail.complete_cycle(cycle),
+                    _ => {}
+                }
+                self.add_whole(event);
+            }
+            Body::Header(_) | Body::ShenandoahPhase(_) | Body::Alive => {}
+        }
+    }
+
+    /// Takes an event of the agent's to which no line will add.
+    pub fn add_whole(&mut self, event: Event) {
+        self.release();
+        let key = (!self.echoes.is_empty()).then(|| echo_key(&event)).flatten();
+        match key.and_then(|key| self.echoes.iter().position(|echo| *echo == key)) {
+            Some(echo) => _ = self.echoes.remove(echo),
+            None => self.ready.push(event),
+        }
+    }
+
+    /// No more lines will come.
+    pub fn close(&mut self) {
+        self.end_shenandoah_cycle();
+        self.release();
+    }
+
+    fn release(&mut self) {
+        if self.own {
+            self.echoes.extend(self.held.iter().filter_map(echo_key));
+            self.echoes.drain(..self.echoes.len().saturating_sub(MAX_ECHOES));
+        }
+        self.ready.append(&mut self.held);
+    }
+
+    fn hold(&mut self, event: Event) {
+        if self.held.len() >= MAX_HELD || self.held_pause().is_none() {
+            self.release();
+        }
+        self.held.push(event);
+    }
+
+    fn emit(&mut self, event: Event) {
+        self.hold(event);
+        if self.held.len() == 1 {
+            self.release();
+        }
+    }
+
+    fn held_pause(&mut self) -> Option<&mut Pause> {
+        self.held.iter_mut().rev().find_map(|event| match &mut event.record {
+            Record::Pause(pause) => Some(&mut **pause),
+            _ => None,
+        })
+    }
+
+    fn ahead_of(&mut self, id: Option<u32>) -> &mut Ahead {
+        if self.ahead.id != id {
+            self.ahead = Ahead::of(id);
+        }
+        &mut self.ahead
+    }
+
+    fn pause(&mut self, t: Uptime, id: Option<u32>, generation: Option<Generation>, title: &Title) {
+        if self.shenandoah.as_ref().is_some_and(|cycle| cycle.id != id) {
+            self.end_shenandoah_cycle();
+        }
+        self.pauses += 1;
+        let mut pause = Pause { id, generation, start: title.start_if_ended_at(t), ..titled_pause(title) };
+        let ahead = if self.ahead.id == id { std::mem::take(&mut self.ahead) } else { Ahead::default() };
+        let own = self.own;
+        match self.held_pause().filter(|inner| !own && encloses(&pause, inner)) {
+            Some(full) => {
+                pause.duration = pause.duration - full.duration;
+                pause.heap =
+                    pause.heap.zip(full.heap).map(|(young, full)| Heap { after: full.before, ..young });
+                pause.evacuation_failure = ahead.evacuation_failure;
+                pause.start = full.start - pause.duration;
+                ahead.apply(full);
+                full.evacuation_failure = false;
+                self.held.insert(0, Event::new(pause.end(), pause));
+            }
+            None => {
+                ahead.apply(&mut pause);
+                self.release();
+                self.held.push(Event::new(t, pause));
+            }
+        }
+    }
+
+    fn cycle_start(&mut self, t: Uptime, id: Option<u32>, title: &Title) {
+        let start = title.start.unwrap_or(t);
+        if self.open_cycles.len() == MAX_OPEN_CYCLES {
+            self.open_cycles.pop_front();
+        }
+        self.open_cycles.push_back((id, start));
+        self.emit(Event::new(t, CycleStart { id, name: title.name.into(), cause: cause(title), start }));
+    }
+
+    fn cycle_end(&mut self, t: Uptime, id: Option<u32>, title: &Title) {
+        let open = self.open_cycles.iter().position(|(open, _)| *open == id);
+        let started = open.and_then(|open| self.open_cycles.remove(open)).map(|(_, start)| start);
+        let duration = title.duration.or(started.map(|start| t - start));
+        self.cycles += 1;
+        self.untimed_cycles += u64::from(duration.is_none());
+        let duration = duration.unwrap_or_default();
+        let cycle = Cycle {
+            id,
+            name: title.name.into(),
+            cause: cause(title),
+            start: title.start.unwrap_or(t - duration),
+            duration,
+            heap: title.heap,
+            aborted: title.aborted || id.is_some() && self.aborted == id,
+            ..Cycle::default()
+        };
+        self.hold(Event::new(t, cycle));
+    }
+
+    fn shenandoah_phase(&mut self, t: Uptime, id: Option<u32>, title: &Title) {
+        if self.shenandoah.as_ref().is_some_and(|cycle| cycle.id != id) {
+            self.end_shenandoah_cycle();
+        }
+        let cycle = self.shenandoah.get_or_insert_with(|| Cycle {
+            id,
+            name: "Concurrent Cycle".into(),
+            start: title.start_if_ended_at(t),
+            ..Cycle::default()
+        });
+        cycle.duration = t - cycle.start;
+        if let Some(heap) = title.heap.filter(|_| title.name == "Concurrent cleanup") {
+            cycle.heap = Some(Heap { before: cycle.heap.map_or(heap.before, |first| first.before), ..heap });
+        }
+    }
+
+    /// A cycle that reached no cleanup was cut short, and a Degenerated or Full pause did its work.
+    fn end_shenandoah_cycle(&mut self) {
+        if let Some(cycle) = self.shenandoah.take() {
+            let cycle = Cycle { aborted: cycle.heap.is_none(), ..cycle };
+            self.emit(Event::new(cycle.start + cycle.duration, cycle));
+        }
+    }
+}
+
+fn cause(title: &Title) -> Option<String> {
+    title.groups.last().map(|&cause| cause.into())
+}
+
+fn titled_pause(title: &Title) -> Pause {
+    let mut groups = &title.groups[..];
+    let evacuation_failure = groups.split_last().filter(|(last, _)| last.starts_with("Evacuation Failure"));
+    if let Some((_, others)) = evacuation_failure {
+        groups = others;
+    }
+    let (cause, subtypes) = match groups.split_last() {
+        Some((&cause, subtypes)) if !SUBTYPES.contains(&cause) => (Some(cause), subtypes),
+        _ => (None, groups),
+    };
+    Pause {
+        name: title.name.strip_prefix("Pause ").map(String::from),
+        subtype: (!subtypes.is_empty()).then(|| subtypes.join(", ")),
+        cause: cause.map(String::from),
+        duration: title.duration.unwrap_or_default(),
+        heap: title.heap,
+        evacuation_failure: evacuation_failure.is_some(),
+        ..Pause::default()
+    }
+}
+
+/// On 11, Serial and CMS run a Full collection inside the timer of the Young one that gave up. Adding the
+/// two printed times would count the Full one twice.
+fn encloses(outer: &Pause, inner: &Pause) -> bool {
+    let names = (outer.name.as_deref(), inner.name.as_deref());
+    names == (Some("Young"), Some("Full")) && outer.id < inner.id && outer.duration >= inner.duration
+}
+
+fn echo_key(event: &Event) -> Option<(Kind, u32, Option<String>)> {
+    match &event.record {
+        Record::Pause(pause) => Some((Kind::Pause, pause.id?, pause.name.clone())),
+        Record::Cycle(cycle) => Some((Kind::Cycle, cycle.id?, None)),
+        _ => None,
+    }
+}

@@ -1,0 +1,196 @@
+//! What one GC line says, whether HotSpot wrote it or we did. Tags only narrow the choice, since a log may
+//! have been written without them.
+
+use super::line::{Line, gc_id};
+use super::pairs;
+use super::pools::{self, Space};
+use super::title::Title;
+use crate::event::{Collector, CpuTimes, Generation, Pool};
+use crate::format::Detail;
+use crate::units::{Bytes, Span};
+
+pub(super) struct Message<'a> {
+    pub id: Option<u32>,
+    pub body: Body<'a>,
+}
+
+pub(super) enum Body<'a> {
+    Header(Header<'a>),
+    Pause(Option<Generation>, Title<'a>),
+    CycleStart(Title<'a>),
+    CycleEnd(Title<'a>),
+    MarkAborted,
+    Generation(Generation, Title<'a>),
+    ShenandoahPhase(Title<'a>),
+    Stall {
+        thread: &'a str,
+        duration: Span,
+    },
+    EvacuationFailure,
+    Space(Space, &'a str),
+    Cpu(CpuTimes),
+    /// A safepoint ended, which took this long to reach.
+    Safepoint(Span),
+    Pool(Pool),
+    Detail(Box<Detail>),
+    /// Says only that the JVM ran at this time.
+    Alive,
+}
+
+/// What a JVM logs once, as it starts.
+pub(super) enum Header<'a> {
+    Collector(Collector),
+    Version(&'a str),
+    Cpus(u32),
+    HeapMax(Bytes),
+    RegionSize(Bytes),
+}
+
+/// What became of a line.
+pub(super) enum Reading<'a> {
+    Message(Message<'a>),
+    /// It belongs to a GC log, and holds nothing that an event needs.
+    Unneeded,
+    Unreadable,
+}
+
+const Z_PAUSES: [&str; 3] = ["Pause Mark Start", "Pause Mark End", "Pause Relocate Start"];
+
+/// ZGC's debug level times these inside its pauses.
+const Z_SUBPHASES: [&str; 3] = ["Pause Roots", "Pause Weak Roots", "Pause Mark Try"];
+
+pub(super) fn read<'a>(line: &Line<'a>) -> Reading<'a> {
+    if line.verbose {
+        return Reading::Unneeded;
+    }
+    let (id, text) = gc_id(line.message);
+    let (generation, text) = Generation::ALL
+        .into_iter()
+        .find_map(|generation| Some((Some(generation), text.strip_prefix(generation.prefix())?)))
+        .unwrap_or((None, text));
+    let body = match line.tags {
+        Some("gc") => header(id, text).or_else(|| collection(generation, text)),
+        Some("gc,start") if text.starts_with("Pause") => Some(Body::Alive),
+        Some("gc,start") if text.starts_with("Garbage") => collection(generation, text),
+        Some("gc,phases") if generation.is_some() || text.starts_with("Pause") => {
+            collection(generation, text)
+        }
+        Some("gc,heap" | "gc,metaspace") => header(id, text).or_else(|| space(text)),
+        Some("gc,init") => header(id, text),
+        Some("gc,cpu") => cpu(text),
+        Some("gc,promotion" | "gc,marking") => trouble(text),
+        Some("gc,heap,exit" | "gc,exit") => Some(Body::Alive),
+        Some("safepoint") => safepoint(text),
+        Some("gc,pool") => pools::own(text).map(Body::Pool),
+        Some("gc,detail") => pairs::detail(text).map(|detail| Body::Detail(detail.into())),
+        Some(tags) if tags.starts_with("gc,") || tags.starts_with("safepoint,") => None,
+        Some(_) => return Reading::Unreadable,
+        None => untagged(id, generation, text),
+    };
+    match (body, line.tags) {
+        (Some(Body::Alive), Some("gc")) if text.starts_with("Pause") => Reading::Unreadable,
+        (Some(body), _) => Reading::Message(Message { id, body }),
+        (None, Some("gc,pool" | "gc,detail" | "gc,cpu")) => Reading::Unreadable,
+        (None, Some("gc" | "gc,phases")) if text.starts_with("Pause ") && !is_z_subphase(text) => {
+            Reading::Unreadable
+        }
+        (None, _) => Reading::Unneeded,
+    }
+}
+
+fn is_z_subphase(text: &str) -> bool {
+    Z_SUBPHASES.iter().any(|name| text.starts_with(name))
+}
+
+pub(super) fn is_z_pause(name: &str) -> bool {
+    Z_PAUSES.iter().any(|pause| pause.strip_prefix("Pause ") == Some(name))
+}
+
+fn untagged(id: Option<u32>, generation: Option<Generation>, text: &str) -> Option<Body<'_>> {
+    match id {
+        Some(_) => collection(generation, text).or_else(|| space(text)).or_else(|| cpu(text)),
+        None if text == "Heap" => Some(Body::Alive),
+        None => header(id, text).or_else(|| safepoint(text)).or_else(|| stall(text)),
+    }
+}
+
+fn header(id: Option<u32>, text: &str) -> Option<Body<'_>> {
+    if id.is_some() {
+        return None;
+    }
+    if let Some(title) = text.strip_prefix("Using ") {
+        let collector = Collector::ALL.into_iter().find(|collector| collector.title() == title)?;
+        return Some(Body::Header(Header::Collector(collector)));
+    }
+    let (label, value) = text.split_once(": ")?;
+    Some(Body::Header(match label {
+        "Version" => Header::Version(value.strip_suffix(')')?.rsplit_once(" (")?.0),
+        "CPUs" => Header::Cpus(value.strip_suffix(" available")?.rsplit(' ').next()?.parse().ok()?),
+        "Heap Max Capacity" | "Max Capacity" => Header::HeapMax(value.parse().ok()?),
+        "Heap Region Size" | "Heap region size" => Header::RegionSize(value.parse().ok()?),
+        _ => return None,
+    }))
+}
+
+fn collection(generation: Option<Generation>, text: &str) -> Option<Body<'_>> {
+    if let Some(body) = stall(text).or_else(|| trouble(text)) {
+        return Some(body);
+    }
+    let title = Title::parse(text)?;
+    let (name, timed) = (title.name, title.duration.is_some());
+    Some(if name == "Pause" || name.starts_with("Pause ") {
+        match timed {
+            _ if is_z_subphase(name) => return None,
+            true => Body::Pause(generation, title),
+            false => Body::Alive,
+        }
+    } else if name.ends_with(" Cycle") || name.ends_with(" Collection") {
+        if timed || title.aborted || title.heap.is_some() {
+            Body::CycleEnd(title)
+        } else {
+            Body::CycleStart(title)
+        }
+    } else if matches!(name, "Young Generation" | "Old Generation") && !title.aborted {
+        Body::Generation(generation?, title)
+    } else if timed && name.strip_prefix("Concurrent ")?.starts_with(|c: char| c.is_ascii_lowercase()) {
+        // The phases of the other collectors are capitalised.
+        Body::ShenandoahPhase(title)
+    } else {
+        return None;
+    })
+}
+
+fn stall(text: &str) -> Option<Body<'_>> {
+    let (thread, duration) = text.strip_prefix("Allocation Stall (")?.rsplit_once(") ")?;
+    Some(Body::Stall { thread, duration: duration.parse().ok()? })
+}
+
+fn trouble(text: &str) -> Option<Body<'_>> {
+    match text {
+        "To-space exhausted" | "Promotion failed" => Some(Body::EvacuationFailure),
+        "Concurrent Mark Abort" => Some(Body::MarkAborted),
+        _ => None,
+    }
+}
+
+fn space(text: &str) -> Option<Body<'_>> {
+    let (label, figures) = text.split_once(':')?;
+    Some(Body::Space(Space::labelled(label)?, figures))
+}
+
+/// `User=0.01s Sys=0.00s Real=0.00s`
+fn cpu(text: &str) -> Option<Body<'_>> {
+    let mut words = text.split_ascii_whitespace();
+    let mut next = |key| words.next()?.strip_prefix(key)?.parse().ok();
+    Some(Body::Cpu(CpuTimes { user: next("User=")?, sys: next("Sys=")? }))
+}
+
+/// `… Reaching safepoint: 331 ns, …` from 13 on, and `… Stopping threads took: 0.0000018 seconds` before.
+fn safepoint(text: &str) -> Option<Body<'_>> {
+    let time = if text.starts_with("Safepoint \"") {
+        text.split(',').find_map(|part| part.strip_prefix(" Reaching safepoint:"))?
+    } else {
+        text.strip_prefix("Total time for which")?.rsplit_once(':')?.1.strip_suffix("onds")?
+    };
+    Some(Body::Safepoint(time.parse().ok()?))
+}

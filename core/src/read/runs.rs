@@ -1,0 +1,272 @@
+//! Tells where one run of a JVM ends and the next begins, and opens each with one `Start`.
+
+use super::collections::Collections;
+use super::line::Line;
+use super::message::{Body, Header, Message, is_z_pause};
+use crate::event::{Collector, Event, Record, Start, Unavailable};
+use crate::units::{Span, Uptime, WallTime};
+use jiff::{SignedDuration, Timestamp};
+
+/// Threads stamp their lines before they get to write them, so stamps may step back by less than this.
+const DISORDER: Span = Span::from_millis(1_000);
+
+/// Two files whose clocks put uptime zero further apart than this are not of one run.
+const CLOCK_STEP: SignedDuration = SignedDuration::from_secs(60);
+
+/// How far GC ids may skip from one file of a run to the next: a cycle takes its id before it logs.
+const ID_STEP: u32 = 8;
+
+const MAX_REMARKS: usize = 64;
+
+/// Where a file's lines lie in time, for putting a rotated set in order.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Extent {
+    /// The header of the first run, or as much of one as the first line reveals.
+    pub start: Start,
+    /// The first line is part of what a JVM logs as it starts.
+    pub opens_run: bool,
+    pub first: Uptime,
+    pub last: Uptime,
+}
+
+#[derive(Default)]
+pub(super) struct Runs {
+    /// The last header of the agent's, until its summary. Each file of a rotated set repeats it.
+    recording: Option<Start>,
+    /// That recording's `Unavailable` and `Note` records, which its header repeats too.
+    remarks: Vec<Record>,
+    /// Nothing but such records has come since a repeated header.
+    repeating: bool,
+    run: Option<Run>,
+    /// No GC id has been seen since a file ended.
+    pub between_files: bool,
+    pub announced: u64,
+    pub extent: Option<Extent>,
+}
+
+#[derive(Default)]
+struct Run {
+    start: Start,
+    /// Its `Start` has gone out. Until then, header lines add to it.
+    announced: bool,
+    has_uptime: bool,
+    latest: Uptime,
+    highest_id: Option<u32>,
+    collections: Collections,
+}
+
+fn before(time: Timestamp, span: Span) -> Option<Timestamp> {
+    time.checked_sub(std::time::Duration::from(span)).ok()
+}
+
+/// The wall clock at uptime zero.
+fn origin(line: &Line) -> Option<Timestamp> {
+    before(line.wall()?, Span(line.uptime()?.0))
+}
+
+impl Runs {
+    pub fn own_header(&mut self, t: Uptime, mut start: Start, out: &mut Vec<Event>) {
+        // The `Using G1` line that precedes our header has begun a run of HotSpot's, which it is not.
+        match self.run.take_if(|run| !run.announced && run.collections.pauses + run.collections.cycles == 0) {
+            Some(draft) => {
+                start.collector = start.collector.or(draft.start.collector);
+                self.extent.take_if(|_| self.announced == 0);
+            }
+            None => self.close(out),
+        }
+        let identity = |start: &Start| (start.pid, start.time, start.since);
+        self.repeating = self.recording.as_ref().is_some_and(|earlier| identity(earlier) == identity(&start));
+        if !self.repeating {
+            out.push(Event::new(t, start.clone()));
+            self.announced += 1;
+            self.remarks.clear();
+        }
+        self.resume(start);
+        self.extend(t, false);
+    }
+
+    fn resume(&mut self, start: Start) {
+        let mut run = Run { start: start.clone(), announced: true, has_uptime: true, ..Run::default() };
+        run.collections.own = true;
+        (self.run, self.recording) = (Some(run), Some(start));
+    }
+
+    pub fn own_record(&mut self, event: Event, out: &mut Vec<Event>) {
+        let is_remark = matches!(event.record, Record::Unavailable(_) | Record::Note(_));
+        self.repeating &= is_remark;
+        if self.repeating && self.remarks.contains(&event.record) {
+            return;
+        } else if is_remark && self.remarks.len() < MAX_REMARKS {
+            self.remarks.push(event.record.clone());
+        }
+        let is_draft = self.run.as_ref().is_some_and(|run| !run.announced);
+        if let Some(start) = self.recording.take_if(|_| is_draft) {
+            self.resume(start);
+        }
+        let run = self.run.get_or_insert_with(|| Run {
+            start: Start { since: Some(event.t), ..Start::default() },
+            has_uptime: true,
+            ..Run::default()
+        });
+        let (t, ends_recording) = (event.t, matches!(event.record, Record::Totals(_)));
+        run.collections.own = true;
+        run.collections.add_whole(event);
+        self.extend(t, false);
+        self.deliver(out);
+        if ends_recording {
+            self.recording = None;
+        }
+    }
+
+    /// Fails if the line's time cannot be read.
+    pub fn gc_line(&mut self, line: &Line, message: Message, out: &mut Vec<Event>) -> Option<()> {
+        let uptime = line.uptime();
+        let wall = if uptime.is_none() { Some(line.wall()?) } else { None };
+        if self.run.as_ref().is_some_and(|run| run.ends_before(line, uptime, &message, self.between_files)) {
+            self.close(out);
+        }
+        self.between_files &= message.id.is_none();
+        let run = self.run.get_or_insert_with(|| Run::beginning_with(line, &message));
+        let since_origin = || Some(Uptime(wall?.duration_since(run.start.time?.0).as_nanos().max(0) as u64));
+        let t = uptime.or_else(since_origin)?;
+        run.latest = run.latest.max(t);
+        run.highest_id = run.highest_id.max(message.id);
+        let is_header = matches!(message.body, Body::Header(_));
+        match message.body {
+            Body::Header(Header::Collector(collector)) => run.start.collector = Some(collector),
+            Body::Header(Header::Version(version)) => run.start.jvm = Some(version.into()),
+            Body::Header(Header::Cpus(cpus)) => run.start.cpus = Some(cpus),
+            Body::Header(Header::HeapMax(size)) => run.start.heap_max = Some(size),
+            Body::Header(Header::RegionSize(size)) => run.collections.region_size = Some(size),
+            _ => run.collections.add(t, message),
+        }
+        self.extend(t, is_header);
+        self.deliver(out);
+        Some(())
+    }
+
+    fn extend(&mut self, t: Uptime, is_header: bool) {
+        let Some(run) = &self.run else { return };
+        let first = || Extent { start: run.start.clone(), opens_run: is_header, first: t, last: t };
+
+        self.extent.get_or_insert_with(first).last = t;
+    }
+
+    fn deliver(&mut self, out: &mut Vec<Event>) {
+        let Some(run) = self.run.as_mut().filter(|run| !run.collections.ready.is_empty()) else { return };
+        if !run.announced {
+            run.start.collector = run.start.collector.or_else(|| collector_of(&run.collections.ready[0]));
+            out.push(Event::new(run.start.since.unwrap_or_default(), run.start.clone()));
+            (run.announced, self.recording) = (true, None);
+            self.announced += 1;
+        }
+        out.append(&mut run.collections.ready);
+    }
+
+    pub fn close(&mut self, out: &mut Vec<Event>) {
+        let Some(run) = &mut self.run else { return };
+        run.collections.close();
+        let is_a_log = run.announced || run.start.collector.is_some() || !run.collections.ready.is_empty();
+        if is_a_log && !run.collections.own {
+            let gaps = run.gaps();
+            run.collections.ready.extend(gaps);
+        }
+        self.deliver(out);
+        self.run = None;
+    }
+}
+
+impl Run {
+    fn beginning_with(line: &Line, message: &Message) -> Run {
+        let lead = match &message.body {
+            Body::Pause(_, title) | Body::CycleEnd(title) | Body::ShenandoahPhase(title) => title.duration,
+            _ => None,
+        };
+        let lead = lead.unwrap_or_default();
+        let (time, since) = match line.uptime() {
+            Some(_) if matches!(message.body, Body::Header(_)) => (origin(line), Uptime(0)),
+            Some(uptime) => (origin(line), uptime - lead),
+            None => (line.wall().and_then(|wall| before(wall, lead)), Uptime(0)),
+        };
+        let start = Start { time: time.map(WallTime), since: Some(since), ..Start::default() };
+        Run { start, has_uptime: line.uptime().is_some(), ..Run::default() }
+    }
+
+    fn ends_before(&self, line: &Line, uptime: Option<Uptime>, message: &Message, new_file: bool) -> bool {
+        let has_collected = self.announced || self.highest_id.is_some();
+        match &message.body {
+            Body::Header(Header::Collector(_)) => has_collected || self.start.collector.is_some(),
+            Body::Header(_) => has_collected,
+            _ if self.start.schema.is_some() => false,
+            _ if self.has_uptime != uptime.is_some() => true,
+            Body::Pause(..) | Body::CycleEnd(_) if uptime.is_some_and(|t| t + DISORDER < self.latest) => true,
+            _ if new_file => match (origin(line), self.start.time) {
+                (Some(origin), Some(time)) => origin.duration_since(time.0).abs() > CLOCK_STEP,
+                _ => {
+                    let skips = message
+                        .id
+                        .zip(self.highest_id)
+                        .is_some_and(|(id, highest)| id > highest.saturating_add(ID_STEP));
+                    skips || uptime.is_some_and(|t| t + DISORDER < self.latest)
+                }
+            },
+            _ => false,
+        }
+    }
+
+    /// What this log of HotSpot's could not tell. The records stand at its last line, and so mark its end.
+    fn gaps(&self) -> Vec<Event> {
+        let seen = &self.collections;
+        let is_z = self.start.collector == Some(Collector::Z)
+            || seen.ready.first().and_then(collector_of) == Some(Collector::Z);
+        let needs_the_agent = "HotSpot's GC log does not hold this; jvmpulse's own log does";
+        let gaps = [
+            (
+                is_z && seen.cycles > 0 && seen.pauses == 0,
+                "pauses",
+                "ZGC logs its pauses only with -Xlog:gc*",
+            ),
+            (
+                seen.untimed_cycles > 1 || seen.untimed_cycles > 0 && seen.pauses == 0,
+                "cycle durations",
+                "ZGC logs the start of a cycle only with -Xlog:gc*",
+            ),
+            (
+                !self.has_uptime,
+                "uptime",
+                "the log has only wall-clock times, so times count from its first line",
+            ),
+            (true, "compilations", needs_the_agent),
+            (true, "allocation by thread", needs_the_agent),
+        ];
+        let record = |(_, what, why): (bool, &str, &str)| Unavailable { what: what.into(), why: why.into() };
+        gaps.into_iter().filter(|gap| gap.0).map(|gap| Event::new(self.latest, record(gap))).collect()
+    }
+}
+
+/// The collector that alone logs such an event, for a rotated file that has lost its header.
+fn collector_of(event: &Event) -> Option<Collector> {
+    let (name, cause, pools) = match &event.record {
+        Record::Pause(pause) => (pause.name.as_deref()?, pause.cause.as_deref(), &pause.pools[..]),
+        Record::Cycle(cycle) if cycle.heap.is_some_and(|heap| heap.committed.is_some()) => {
+            return Some(Collector::Shenandoah);
+        }
+        Record::Cycle(cycle) => (&*cycle.name, None, &[][..]),
+        Record::CycleStart(cycle) => (&*cycle.name, None, &[][..]),
+        Record::GenerationPhase(_) | Record::Stall(_) => return Some(Collector::Z),
+        _ => return None,
+    };
+    let has_pool = |name| pools.iter().any(|pool| pool.name == name);
+    Some(match name {
+        _ if is_z_pause(name) || name.ends_with(" Collection") => Collector::Z,
+        _ if ["Init ", "Final ", "Degenerated"].iter().any(|word| name.starts_with(word)) => {
+            Collector::Shenandoah
+        }
+        "Cleanup" | "Concurrent Mark Cycle" | "Concurrent Undo Cycle" => Collector::G1,
+        _ if cause.is_some_and(|cause| cause.starts_with("G1 ")) => Collector::G1,
+        _ if has_pool("Tenured Gen") => Collector::Serial,
+        _ if has_pool("PS Old Gen") => Collector::Parallel,
+        _ if has_pool("CMS Old Gen") => Collector::Cms,
+        _ => return None,
+    })
+}

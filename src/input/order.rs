@@ -1,0 +1,109 @@
+//! Puts files in the order in which they were written. Names cannot tell: HotSpot reuses its numbers in a
+//! ring, the agent and logrotate count down, and a shell sorts `.10` before `.2`.
+
+use super::source::Source;
+use anyhow::Context;
+use indicatif::ProgressBar;
+use jvmpulse_core::read::{Error, Extent, Reader};
+use jvmpulse_core::units::{Span, Uptime};
+use std::cmp::Reverse;
+use std::os::unix::fs::MetadataExt;
+
+/// How much of a file's end is searched for its last line before the whole file is.
+const TAIL: u64 = 256 << 10;
+
+/// How far the first stamp of a file may lie before the last of the file that it follows.
+const OVERLAP: Span = Span::from_millis(1_000);
+
+struct Placed<'a> {
+    source: Source<'a>,
+    extent: Extent,
+}
+
+/// Files in which nothing has a time follow the others, and streams come last, as given.
+pub fn oldest_first(sources: Vec<Source>) -> anyhow::Result<Vec<Source>> {
+    if sources.len() < 2 {
+        return Ok(sources);
+    }
+    let (mut dated, mut undated, mut rest) = (Vec::new(), Vec::new(), Vec::new());
+    for source in sources {
+        match source.size().map(|_| head(&source)).transpose().with_context(|| source.name())?.flatten() {
+            Some(extent) if extent.start.time.is_some() => dated.push(Placed { source, extent }),
+            Some(extent) => undated.push(Placed { source, extent }),
+            None => rest.push(source),
+        }
+    }
+    dated.sort_by_key(|file| {
+        let Extent { start, first, last, .. } = &file.extent;
+        // The agent's files go by their recording first, since two JVMs may have run side by side.
+        let since = if start.schema.is_some() { start.since.unwrap_or_default() } else { *first };
+        let began = start.time.map(|time| time.0.as_nanosecond() + i128::from(since.0));
+        (began, start.pid, *first, *last, Reverse(rotation_number(&file.source)))
+    });
+    rest.sort_by_key(|source| source.size().is_none());
+    let placed = chained(undated)?.into_iter().chain(dated).map(|file| file.source);
+    Ok(placed.chain(rest).collect())
+}
+
+/// Orders files that have only uptimes. Each continues the run that last stopped just before it, and runs
+/// go by when their files were last written.
+fn chained(mut files: Vec<Placed>) -> anyhow::Result<Vec<Placed>> {
+    files.sort_by_key(|file| (!file.extent.opens_run, file.extent.first, file.extent.last));
+    let has_sequels = files.iter().any(|file| !file.extent.opens_run);
+    let mut runs: Vec<Vec<Placed>> = Vec::new();
+    for mut file in files {
+        if has_sequels {
+            let last = last_stamp(&file.source).with_context(|| file.source.name())?;
+            file.extent.last = last.unwrap_or(file.extent.last);
+        }
+        let end = |run: &[Placed]| run[run.len() - 1].extent.last;
+        let earlier =
+            runs.iter_mut().filter(|run| !file.extent.opens_run && end(run) <= file.extent.first + OVERLAP);
+        match earlier.min_by_key(|run| end(run).0.abs_diff(file.extent.first.0)) {
+            Some(run) => run.push(file),
+            None => runs.push(vec![file]),
+        }
+    }
+    let written = |file: &Placed| file.source.metadata.as_ref().map(|meta| (meta.mtime(), meta.mtime_nsec()));
+    runs.sort_by_key(|run| run.iter().map(written).max());
+    Ok(runs.into_iter().flatten().collect())
+}
+
+/// The 3 of `gc.log.3` and `gc.log.3.gz`.
+fn rotation_number(source: &Source) -> Option<u32> {
+    source.path.to_str()?.trim_end_matches(".gz").rsplit_once('.')?.1.parse().ok()
+}
+
+/// The extent of the file's first lines. A file that is no log at all is an error.
+fn head(source: &Source) -> anyhow::Result<Option<Extent>> {
+    let mut text = source.open(0, &ProgressBar::hidden())?;
+    let (mut reader, mut events) = (Reader::default(), Vec::new());
+    while let Some(chunk) = text.next_chunk()? {
+        reader.feed(chunk, &mut events)?;
+        if !events.is_empty() {
+            return Ok(reader.extent().cloned());
+        }
+    }
+    match reader.finish(&mut events) {
+        Ok(()) | Err(Error::Empty | Error::NoCollections) => Ok(reader.extent().cloned()),
+        Err(error) => Err(error.into()),
+    }
+}
+
+fn last_stamp(source: &Source) -> anyhow::Result<Option<Uptime>> {
+    let scan = |offset| {
+        let mut text = source.open(offset, &ProgressBar::hidden())?;
+        let (mut reader, mut events) = (Reader::default(), Vec::new());
+        while let Some(chunk) = text.next_chunk()? {
+            reader.feed(chunk, &mut events)?;
+            events.clear();
+        }
+        anyhow::Ok(reader.extent().map(|extent| extent.last))
+    };
+    let can_seek = !source.open(0, &ProgressBar::hidden())?.is_gzip;
+    let tail = source.size().filter(|_| can_seek).map_or(0, |size| size.saturating_sub(TAIL));
+    match scan(tail)? {
+        None if tail > 0 => scan(0),
+        last => Ok(last),
+    }
+}

@@ -1,0 +1,82 @@
+//! One input: a file, a pipe or stdin, gzipped or not.
+
+use encoding_rs_io::DecodeReaderBytesBuilder;
+use flate2::read::MultiGzDecoder;
+use indicatif::ProgressBar;
+use std::fs::{File, Metadata};
+use std::io::{self, Read, Seek, SeekFrom};
+use std::path::Path;
+
+const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
+
+/// Small enough to stay in the processor's cache together with its events.
+const CHUNK: usize = 64 << 10;
+
+pub struct Source<'a> {
+    pub path: &'a Path,
+    /// `None` for stdin.
+    pub metadata: Option<Metadata>,
+}
+
+impl<'a> Source<'a> {
+    pub fn new(path: &'a Path) -> io::Result<Self> {
+        Ok(Self { path, metadata: (path != Path::new("-")).then(|| path.metadata()).transpose()? })
+    }
+
+    pub fn name(&self) -> String {
+        match self.metadata {
+            Some(_) => self.path.display().to_string(),
+            None => "standard input".into(),
+        }
+    }
+
+    /// The size of a regular file. Anything else can be read only once.
+    pub fn size(&self) -> Option<u64> {
+        self.metadata.as_ref().filter(|metadata| metadata.is_file()).map(Metadata::len)
+    }
+
+    /// The text from a byte of the file on.
+    pub fn open(&self, offset: u64, progress: &ProgressBar) -> io::Result<Text> {
+        let raw: Box<dyn Read> = match self.metadata {
+            Some(_) => {
+                let mut file = File::open(self.path)?;
+                if offset > 0 {
+                    file.seek(SeekFrom::Start(offset))?;
+                }
+                Box::new(file)
+            }
+            None => Box::new(io::stdin()),
+        };
+        let (mut raw, mut magic) = (progress.wrap_read(raw), Vec::new());
+        raw.by_ref().take(GZIP_MAGIC.len() as u64).read_to_end(&mut magic)?;
+        let is_gzip = offset == 0 && magic == GZIP_MAGIC;
+        let raw = io::Cursor::new(magic).chain(raw);
+        let bytes: Box<dyn Read> = if is_gzip { Box::new(MultiGzDecoder::new(raw)) } else { Box::new(raw) };
+        let decoded = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes);
+        Ok(Text { reader: Box::new(decoded), chunk: vec![0; CHUNK], is_gzip, cut_short: false })
+    }
+}
+
+pub struct Text {
+    reader: Box<dyn Read>,
+    chunk: Vec<u8>,
+    pub is_gzip: bool,
+    /// The gzip stream stopped before its end.
+    pub cut_short: bool,
+}
+
+impl Text {
+    pub fn next_chunk(&mut self) -> io::Result<Option<&[u8]>> {
+        loop {
+            match self.reader.read(&mut self.chunk) {
+                Ok(length) => return Ok((length > 0).then(|| &self.chunk[..length])),
+                Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+                Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => {
+                    self.cut_short = true;
+                    return Ok(None);
+                }
+                Err(error) => return Err(error),
+            }
+        }
+    }
+}
