@@ -5,7 +5,7 @@ mod caller;
 mod current;
 mod startup;
 
-use crate::guard::Part;
+use crate::guard::{self, Part};
 use crate::jvm::{self, library::Library};
 use jni::JNIEnv;
 use jni::sys::{JNI_ERR, JNI_OK, JavaVM, jint};
@@ -25,6 +25,7 @@ pub unsafe extern "system" fn Agent_OnLoad(
     text: *const c_char,
     reserved: *mut c_void,
 ) -> jint {
+    guard::install();
     // SAFETY: the arguments are the JVM's own, and go on as they came.
     let status = LIFECYCLE.run(|| unsafe {
         match in_first_copy(c"Agent_OnLoad") {
@@ -43,6 +44,7 @@ pub unsafe extern "system" fn Agent_OnAttach(
     text: *const c_char,
     reserved: *mut c_void,
 ) -> jint {
+    guard::install();
     // SAFETY: the arguments are the JVM's own, and the JNI environment is this thread's.
     let status = ATTACH.run(|| unsafe {
         if let Some(first) = in_first_copy(c"Agent_OnAttach") {

@@ -5,7 +5,6 @@ use super::{LIFECYCLE, current};
 use crate::jvm::jvmti::{Jvmti, sys};
 use crate::jvm::{self, Jvm};
 use crate::output::complain;
-use crate::session::Session;
 use jni::JNIEnv;
 use jni::sys::{JNI_ERR, JNI_OK, jint};
 use jvmpulse_core::control::{REPLY_VARIABLE, Reply};
@@ -29,15 +28,14 @@ pub fn load(jvm: &'static Jvm, text: &str) -> jint {
             return JNI_ERR;
         }
     };
-    if OPTIONS.set((options.clone(), text.into())).is_err() {
+    if OPTIONS.set((options, text.into())).is_err() {
         complain(format!(
             "the agent is given twice; the first one records, and the options {text:?} are ignored"
         ));
         return JNI_OK;
     }
-    match await_init(jvm) {
-        Ok(()) => Session::prepare(jvm, &options),
-        Err(why) => give_up(&why),
+    if let Err(why) = await_init(jvm) {
+        give_up(&why);
     }
     JNI_OK
 }
