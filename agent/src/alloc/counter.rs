@@ -1,0 +1,108 @@
+//! A thread's allocated bytes, read from HotSpot's own `JavaThread`: the bytes of the allocation buffers
+//! (TLABs) that it has retired, plus the used part of its current one.
+
+use super::java::{self, ThreadFields};
+use crate::jvm::Jvm;
+use crate::jvm::jvmti::Jvmti;
+use crate::jvm::memory::Address;
+use jni::JNIEnv;
+use std::sync::OnceLock;
+use std::sync::atomic::{Ordering::Acquire, fence};
+
+/// Each further try takes another collection within nanoseconds of the last.
+const TRIES: usize = 64;
+
+static LAYOUT: OnceLock<Option<Layout>> = OnceLock::new();
+
+/// Offsets within a `JavaThread`.
+#[derive(Clone, Copy)]
+pub struct Layout {
+    retired: usize,
+    start: usize,
+    top: usize,
+    jni: usize,
+    /// No buffer is larger than the heap.
+    limit: u64,
+}
+
+impl Layout {
+    pub fn find(jvm: &Jvm, jvmti: Jvmti, jni: &mut JNIEnv) -> Result<&'static Layout, String> {
+        let layout = LAYOUT.get_or_init(|| {
+            let structs = &jvm.structs;
+            let buffer = structs.offset("Thread", "_tlab")?;
+            let thread = ThreadFields::find(jni)?.address(jni, &java::current_thread(jvmti)?)?;
+            // A thread's JNI environment is one of its fields.
+            let jni = (jni.get_raw() as usize).checked_sub(thread.0)?;
+            (jni < structs.size_of("JavaThread")?).then_some(Layout {
+                retired: structs.offset("Thread", "_allocated_bytes")?,
+                start: buffer + structs.offset("ThreadLocalAllocBuffer", "_start")?,
+                top: buffer + structs.offset("ThreadLocalAllocBuffer", "_top")?,
+                jni,
+                limit: jvm.heap_max()?.0,
+            })
+        });
+        layout.as_ref().ok_or_else(|| "this JVM does not describe its threads' allocation counters".into())
+    }
+
+    #[inline]
+    pub fn get() -> Option<&'static Layout> {
+        LAYOUT.get()?.as_ref()
+    }
+
+    /// The current platform thread, which is the carrier of a virtual one.
+    #[inline]
+    pub fn current(&self, jni: &JNIEnv) -> Address {
+        Address(jni.get_raw() as usize - self.jni)
+    }
+
+    /// Another thread's bytes. They may be short or, as in ThreadMXBean, over by one buffer that is just
+    /// being retired.
+    ///
+    /// # Safety
+    /// `thread` must be a `JavaThread` that cannot be freed meanwhile.
+    #[inline]
+    pub unsafe fn read(&self, thread: Address) -> u64 {
+        // SAFETY: the caller vouches for the thread.
+        unsafe {
+            let retired = (thread + self.retired).read();
+            retired + self.in_buffer(thread, retired).unwrap_or(0)
+        }
+    }
+
+    /// The current thread's bytes, exactly. `settled` is the caller's note of this thread's retired bytes.
+    #[inline]
+    pub fn read_own(&self, jni: &JNIEnv, settled: &mut u64) -> u64 {
+        let thread = self.current(jni);
+        for _ in 0..TRIES {
+            // SAFETY: a thread outlives its own calls.
+            if let Some(used) = unsafe { self.in_buffer(thread, *settled) } {
+                return *settled + used;
+            }
+            // SAFETY: as above.
+            *settled = unsafe { (thread + self.retired).read() };
+            // A collector may be half-way through retiring our buffer. A call into the JVM waits for it.
+            let _ = jni.exception_check();
+        }
+        *settled
+    }
+
+    /// The used bytes of the buffer that follows `retired` bytes, unless it changed under our eyes. Taking
+    /// `start` from one buffer and `top` from another is what makes JDK 8's own figure jump by gigabytes.
+    ///
+    /// # Safety
+    /// As for `read`.
+    #[inline]
+    unsafe fn in_buffer(&self, thread: Address, retired: u64) -> Option<u64> {
+        // SAFETY: the offsets are HotSpot's own, of aligned words, and the caller vouches for the thread.
+        unsafe {
+            fence(Acquire);
+            let (start, top) = ((thread + self.start).read::<usize>(), (thread + self.top).read::<usize>());
+            // HotSpot adds a buffer to the retired bytes before it lets go of it.
+            fence(Acquire);
+            let unchanged = (thread + self.retired).read::<u64>() == retired;
+            // ZGC changes the colour of the two pointers one after the other.
+            let used = if start == 0 { 0 } else { top.wrapping_sub(start) as u64 };
+            (unchanged && used <= self.limit).then_some(used)
+        }
+    }
+}

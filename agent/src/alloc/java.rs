@@ -1,0 +1,120 @@
+//! Questions about Java threads and classes. None of them runs Java code or allocates on the Java heap.
+
+use crate::jvm::Jvm;
+use crate::jvm::jvmti::{Jvmti, jvmti_call, sys};
+use crate::jvm::memory::Address;
+use jni::JNIEnv;
+use jni::objects::{JFieldID, JObject};
+use jni::signature::{Primitive, ReturnType};
+use jvmti_bindings::sys::jni as raw;
+use std::sync::OnceLock;
+use std::{mem, ptr, slice};
+
+/// The environment in `slot`, made on first use and kept for later sessions.
+pub fn environment(slot: &OnceLock<Result<Jvmti, String>>, jvm: &Jvm) -> Result<Jvmti, String> {
+    slot.get_or_init(|| Jvmti::new(jvm)).clone()
+}
+
+/// Fields of `java.lang.Thread`.
+pub struct ThreadFields {
+    id: JFieldID,
+    address: JFieldID,
+}
+
+impl ThreadFields {
+    pub fn find(jni: &mut JNIEnv) -> Option<&'static ThreadFields> {
+        static FIELDS: OnceLock<Option<ThreadFields>> = OnceLock::new();
+        let find = || {
+            let mut field = |name| jni.get_field_id("java/lang/Thread", name, "J").ok();
+            let fields = field("tid").and_then(|id| Some(ThreadFields { id, address: field("eetop")? }));
+            let _ = jni.exception_clear();
+            fields
+        };
+        FIELDS.get_or_init(find).as_ref()
+    }
+
+    pub fn id(&self, jni: &mut JNIEnv, thread: &JObject) -> Option<u64> {
+        long_field(jni, thread, self.id)
+    }
+
+    /// The `JavaThread` of a live platform thread.
+    pub fn address(&self, jni: &mut JNIEnv, thread: &JObject) -> Option<Address> {
+        Address(long_field(jni, thread, self.address)? as usize).non_null()
+    }
+}
+
+fn long_field(jni: &mut JNIEnv, object: &JObject, field: JFieldID) -> Option<u64> {
+    let value = jni.get_field_unchecked(object, field, ReturnType::Primitive(Primitive::Long));
+    value.and_then(|value| value.j()).ok().map(|value| value as u64)
+}
+
+pub fn current_thread<'local>(jvmti: Jvmti) -> Option<JObject<'local>> {
+    let mut thread = ptr::null_mut();
+    // SAFETY: on success the JVM has written a local reference.
+    unsafe {
+        jvmti_call!(jvmti, GetCurrentThread(&mut thread)).ok().map(|()| JObject::from_raw(thread.cast()))
+    }
+}
+
+pub struct ThreadInfo {
+    pub name: String,
+    pub has_group: bool,
+}
+
+/// A null `thread` means the current one.
+pub fn thread_info(jvmti: Jvmti, jni: &JNIEnv, thread: &JObject) -> Option<ThreadInfo> {
+    // SAFETY: zeros are a valid `jvmtiThreadInfo`. On success it holds a JVMTI string and two local references.
+    unsafe {
+        let mut info: sys::jvmtiThreadInfo = mem::zeroed();
+        jvmti_call!(jvmti, GetThreadInfo(thread.as_raw().cast(), &mut info)).ok()?;
+        for reference in [info.thread_group, info.context_class_loader] {
+            let _ = jni.delete_local_ref(JObject::from_raw(reference.cast()));
+        }
+        Some(ThreadInfo { name: jvmti.take_string(info.name), has_group: !info.thread_group.is_null() })
+    }
+}
+
+/// Such as `Ljava/lang/String;`.
+pub fn signature(jvmti: Jvmti, class: &JObject) -> String {
+    let mut text = ptr::null_mut();
+    // SAFETY: the JVM checks that it is a class, and leaves `text` null on failure.
+    unsafe {
+        let _ = jvmti_call!(jvmti, GetClassSignature(class.as_raw().cast(), &mut text, ptr::null_mut()));
+        jvmti.take_string(text)
+    }
+}
+
+pub fn has_class(jvmti: Jvmti, jni: &JNIEnv, object: &JObject, wanted: &str) -> bool {
+    jni.get_object_class(object).is_ok_and(|class| signature(jvmti, &jni.auto_local(class)) == wanted)
+}
+
+/// Visits each live platform thread that the JVM does not hide.
+pub fn each_thread(jvmti: Jvmti, jni: &mut JNIEnv, visit: impl FnMut(&mut JNIEnv, &JObject)) {
+    // SAFETY: the function fills in an array of local references.
+    unsafe { each(jvmti, jni, |count, array| jvmti_call!(jvmti, GetAllThreads(count, array)), visit) }
+}
+
+/// # Safety
+/// On success `list` must have given the length and address of a JVMTI array of local references.
+unsafe fn each(
+    jvmti: Jvmti,
+    jni: &mut JNIEnv,
+    list: impl FnOnce(&mut i32, &mut *mut raw::jobject) -> Result<(), String>,
+    mut visit: impl FnMut(&mut JNIEnv, &JObject),
+) {
+    let _ = jni.with_local_frame(16, |jni| {
+        let (mut count, mut array) = (0, ptr::null_mut());
+        if list(&mut count, &mut array).is_ok() && !array.is_null() {
+            // Only -Xcheck:jni cares.
+            let _ = jni.ensure_local_capacity(count + 16);
+            // SAFETY: the caller vouches for the array, which is not used after it is freed.
+            unsafe {
+                for &object in slice::from_raw_parts(array, count as usize) {
+                    visit(jni, &JObject::from_raw(object.cast()));
+                }
+                let _ = jvmti_call!(jvmti, Deallocate(array.cast()));
+            }
+        }
+        jni::errors::Result::Ok(())
+    });
+}

@@ -1,0 +1,128 @@
+//! Each interval, writes what every thread allocated.
+
+use super::counter::Layout;
+use super::{java, roster};
+use crate::guard::Part;
+use crate::jvm::jvmti::Jvmti;
+use crate::jvm::{Jvm, clock};
+use crate::sampler::Task;
+use crate::session::Setup;
+use jni::JNIEnv;
+use jni::sys::{self, jlong};
+use jvmpulse_core::alloc::threads::{EXITED, Mark, Share, Tally};
+use jvmpulse_core::event::{Alloc, Event, Note};
+use jvmpulse_core::units::{Bytes, Span, Uptime};
+use std::sync::OnceLock;
+
+static ENVIRONMENT: OnceLock<Result<Jvmti, String>> = OnceLock::new();
+
+const UNNAMED_EXITS: &str = "virtual threads are in use, and on this JDK watching threads end would slow them, \
+    so a thread's bytes after its last sample are logged under \"(exited threads)\"";
+
+struct Threads {
+    jvm: &'static Jvm,
+    jvmti: Jvmti,
+    layout: &'static Layout,
+    period: Span,
+    last_run: Uptime,
+    /// What had been allocated before the session, plus what has been written since.
+    accounted: u64,
+    noted_unnamed_exits: bool,
+}
+
+pub fn start(setup: &mut Setup) -> Result<(), String> {
+    let jvm = setup.jvm;
+    let jvmti = java::environment(&ENVIRONMENT, jvm)?;
+    let mut threads = Threads {
+        jvm,
+        jvmti,
+        layout: Layout::find(jvm, jvmti, setup.jni)?,
+        period: setup.options.interval,
+        last_run: Uptime(0),
+        accounted: 0,
+        noted_unnamed_exits: false,
+    };
+    // A session that failed to start, or whose task had a fault, has left its threads behind.
+    roster::close(jvmti);
+    roster::watch(jvmti, setup.jni).inspect_err(|_| roster::close(jvmti))?;
+    roster::adopt(jvm, jvmti, setup.jni, if setup.attached { Mark::default() } else { Mark::ZERO });
+    if setup.attached {
+        threads.sweep(setup.jni);
+        threads.accounted = threads.process_total(setup.jni).unwrap_or(0);
+        threads.last_run = clock::now();
+    }
+    setup.tasks.push(Box::new(threads));
+    Ok(())
+}
+
+impl Threads {
+    fn sweep(&self, jni: &JNIEnv) -> Tally {
+        let (rises, mut tally) = roster::sweep(self.layout, jni, |id| self.thread_total(jni, id));
+        for rise in rises {
+            // Asked each time, since threads are renamed.
+            let name = java::thread_info(self.jvmti, jni, &rise.thread).map(|info| info.name);
+            tally.add(Share {
+                bytes: rise.bytes,
+                id: rise.id,
+                name: name.unwrap_or_default(),
+                exited: false,
+            });
+        }
+        tally
+    }
+
+    fn thread_total(&self, jni: &JNIEnv, id: u64) -> Option<u64> {
+        type Get = unsafe extern "system" fn(*mut sys::JNIEnv, jlong) -> jlong;
+        // Id 0 would mean the current thread. A thread has it while it attaches.
+        let (jmm, id) = (self.jvm.jmm(jni)?, jlong::try_from(id).ok().filter(|id| *id > 0)?);
+        // SAFETY: the type is that of `jmm.h`. An id that no live thread has gives -1.
+        unsafe { jmm.function::<Get>(jmm.slots.one_thread_allocated_memory)?(jni.get_raw(), id) }
+            .try_into()
+            .ok()
+    }
+
+    /// Of all threads, the exited ones too. Only the JDKs with virtual threads need it, and JDK 8's is wrong.
+    fn process_total(&self, jni: &JNIEnv) -> Option<u64> {
+        type Get = unsafe extern "system" fn(*mut sys::JNIEnv) -> jlong;
+        let jmm = self.jvm.jmm(jni).filter(|_| self.jvm.release >= Some(21))?;
+        // SAFETY: the type is that of `jmm.h`.
+        unsafe { jmm.function::<Get>(jmm.slots.total_thread_allocated_memory)?(jni.get_raw()) }
+            .try_into()
+            .ok()
+    }
+}
+
+impl Task for Threads {
+    fn part(&self) -> &'static Part {
+        &roster::THREADS
+    }
+
+    fn period(&self) -> Span {
+        self.period
+    }
+
+    fn run(&mut self, jni: &mut JNIEnv, now: Uptime, out: &mut Vec<Event>) {
+        let interval = now - std::mem::replace(&mut self.last_run, now);
+        let mut total = None;
+        if !roster::is_watching() {
+            if !std::mem::replace(&mut self.noted_unnamed_exits, true) {
+                out.push(Event::new(now, Note { message: UNNAMED_EXITS.into() }));
+            }
+            // Read before the threads are, so that no live thread's bytes pass for an exited one's.
+            total = self.process_total(jni);
+            roster::adopt(self.jvm, self.jvmti, jni, Mark::ZERO);
+        }
+        let mut records = self.sweep(jni).into_records(interval);
+        self.accounted += records.iter().map(|record| record.bytes.0).sum::<u64>();
+        if let Some(total) = total.filter(|total| *total > self.accounted) {
+            let bytes = Bytes(total - std::mem::replace(&mut self.accounted, total));
+            records.push(Alloc { thread: EXITED.into(), bytes, interval, exited: true, ..Alloc::default() });
+        }
+        out.extend(records.into_iter().map(|record| Event::new(now, record)));
+    }
+
+    fn finish(&mut self, jni: &mut JNIEnv, now: Uptime, out: &mut Vec<Event>) {
+        self.run(jni, now, out);
+        roster::close(self.jvmti);
+    }
+}
