@@ -190,7 +190,7 @@ fn pairs(mut rest: &str) -> Result<Vec<(&str, Option<String>)>, String> {
         (value, rest) = match after.strip_prefix(['=', ':']) {
             Some(text) => take_value(text)
                 .map(|(value, rest)| (Some(value), rest))
-                .map_err(|why| format!("option '{key}' {why}"))?,
+                .map_err(|why| format!("option '{}' {why}", key.escape_debug()))?,
             None => (None, after),
         };
         rest = rest.strip_prefix(',').unwrap_or(rest);

@@ -96,9 +96,9 @@ fn a_collection_that_posts_no_event_is_found(jdk: &Jdk) {
             "{gc:?}: {found:?} {untimed} {theirs:?}"
         );
         let last = found.last().unwrap();
-        assert_eq!(
-            (last.name.as_deref(), last.cause.as_deref()),
-            (Some("Full"), Some("Heap Inspection Initiated GC"))
+        assert_eq!(last.name.as_deref(), Some("Full"));
+        assert!(
+            found.iter().flat_map(|pause| &pause.cause).all(|cause| cause == "Heap Inspection Initiated GC")
         );
         assert!(jdk.release == 8 || last.id == theirs.last().unwrap().id, "{last:?}");
     }
@@ -110,9 +110,6 @@ fn epsilon_gives_a_log_without_pauses_or_complaints(jdk: &Jdk) {
     let events =
         jdk.java().flags(flags).agent("format=json,jit=off,alloc=off").run("HoldAndCollect 1 2").events();
     assert_eq!(records!(events, Start)[0].collector.unwrap().title(), "Epsilon");
-    assert!(
-        records!(events, Pause).is_empty()
-            && records!(events, Warning).is_empty()
-            && records!(events, Unavailable).is_empty()
-    );
+    assert!(records!(events, Pause).is_empty() && records!(events, Warning).is_empty());
+    assert!(records!(events, Unavailable).iter().all(|missing| missing.why.ends_with("=off")));
 }

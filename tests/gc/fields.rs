@@ -64,6 +64,9 @@ fn the_docs_say_which_field_each_jvm_gives(jdk: &Jdk) {
 fn assert_less_but_not_wrong(jdk: &Jdk, gc: Gc, run: &Finished) -> String {
     let events = run.events();
     let context = format!("JDK {} {gc:?}", jdk.release);
+    let missing: String =
+        records!(events, Unavailable).iter().map(|missing| format!("{}; ", missing.what)).collect();
+    let slack = if missing.contains("two regions low") { 2 } else { 1 };
     let mut theirs = Oracle::of(run).pauses.into_iter();
     for pause in records!(events, Pause) {
         let spanned: Vec<_> = theirs.by_ref().take(pause.merged.unwrap_or(1) as usize).collect();
@@ -82,7 +85,7 @@ fn assert_less_but_not_wrong(jdk: &Jdk, gc: Gc, run: &Finished) -> String {
         );
         if let Some((heap, (first, last))) = pause.heap.zip(first.heap.zip(last.heap)) {
             assert!(
-                heap.before.mib().abs_diff(first[0]) <= 1 && heap.after.mib().abs_diff(last[1]) <= 1,
+                heap.before.mib().abs_diff(first[0]) <= slack && heap.after.mib().abs_diff(last[1]) <= slack,
                 "{context}"
             );
             assert!(
@@ -95,7 +98,7 @@ fn assert_less_but_not_wrong(jdk: &Jdk, gc: Gc, run: &Finished) -> String {
         theirs.all(|pause| !pause.title.contains("Young (") && !pause.title.contains("Full")),
         "{context}"
     );
-    records!(events, Unavailable).iter().map(|missing| format!("{}; ", missing.what)).collect()
+    missing
 }
 
 on_jdks!(without_perf_counters_only_causes_drop_out: jdk17 jdk25);

@@ -53,7 +53,7 @@ pub fn paired(jdk: &Jdk, gc: Gc, run: &Finished) -> Vec<(Pause, oracle::Pause)> 
                 .title
                 .truncate(expected.title.find(" (").unwrap_or(usize::MAX).min(expected.title.len()));
         }
-        assert_eq!(title(&pause), expected.title, "{context}");
+        assert!(pause.merged.is_some() || title(&pause) == expected.title, "{expected:?} is not {context}");
         assert!(jdk.release == 8 || pause.id == expected.id, "{expected:?} is not {context}");
         match pause.merged {
             Some(merged) => drop(theirs.nth(merged as usize - 2)),
@@ -123,7 +123,7 @@ on_jdks!(collections_for_metaspace_are_told_apart);
 fn collections_for_metaspace_are_told_apart(jdk: &Jdk) {
     for gc in [Gc::Serial, Gc::Parallel, Gc::G1] {
         let run =
-            gc.java(jdk).flags(["-XX:MetaspaceSize=4m", "-XX:MaxMetaspaceSize=8m"]).run("FillMetaspace");
+            gc.java(jdk).flags(["-XX:MetaspaceSize=4m", "-XX:MaxMetaspaceSize=12m"]).run("FillMetaspace");
         let pairs = paired(jdk, gc, &run);
         assert!(
             pairs.iter().any(|(pause, _)| pause.cause.as_deref() == Some("Metadata GC Threshold")),

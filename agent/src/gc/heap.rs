@@ -20,7 +20,7 @@ pub enum HeapReader {
     },
     /// Without symbols, under Serial and Parallel.
     Spaces(Spaces),
-    /// Without symbols, under G1. It lacks the region that is being allocated in.
+    /// Without symbols, under G1. It lacks the regions that are being allocated in.
     RetiredRegions {
         used: Slot<usize>,
         capacities: Option<[Slot<i64>; 2]>,

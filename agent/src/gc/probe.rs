@@ -154,7 +154,7 @@ impl Probe {
             ("GC ids", self.next_id.is_none(), no_symbols),
             ("heap sizes", self.heap.is_none() && !is(&[Z]), no_symbols),
             (
-                "the bytes in G1's active region, so heap sizes may be a region low",
+                "the bytes in G1's active regions, so heap sizes may be two regions low",
                 lacks_active_region,
                 no_symbols,
             ),

@@ -16,6 +16,9 @@ static SOURCE: Part = Part::new("GC log");
 /// A batch larger than this is a burst: the writer comes back sooner, and gives the memory back afterwards.
 const BURST: usize = 128;
 
+/// How late a line of the tap may be, under `-Xlog:async`.
+const TAP_DELAY: Span = Span::from_millis(10);
+
 pub struct GcSource {
     watch: &'static Watch,
     classifier: Classifier,
@@ -97,7 +100,7 @@ impl Source for GcSource {
             self.own.retain(|input| matches!(input, Input::Message(..)));
         }
         let first_new = out.len();
-        self.classifier.feed(batch.items.iter().chain(&self.own), out);
+        self.classifier.feed(batch.items.iter().chain(&self.own), now - TAP_DELAY, out);
         if batch.overflowed {
             self.classifier.resume_after_loss(out);
         }

@@ -54,7 +54,10 @@ pub struct Classifier {
     layout: Layout,
     rules: Box<dyn Rules>,
     thresholds: Thresholds,
+    waiting: Vec<Input>,
     open: Vec<Open>,
+    /// Messages from while a bracket was open.
+    messages: Vec<(Uptime, String)>,
     /// Each manager's last index, unless samples were lost since.
     indexes: Vec<Option<u64>>,
     previous: Option<Sample>,
@@ -69,7 +72,9 @@ impl Classifier {
         Self {
             rules: rules(&layout),
             thresholds: Thresholds::new(threshold),
+            waiting: Vec::new(),
             open: Vec::new(),
+            messages: Vec::new(),
             indexes: (0..layout.managers.len()).map(|manager| indexes.get(manager).copied()).collect(),
             previous: None,
             safepoint: None,
@@ -79,16 +84,28 @@ impl Classifier {
         }
     }
 
-    /// Takes inputs from the callbacks, a poll and the tap, in any order.
-    pub fn feed<'a>(&mut self, inputs: impl IntoIterator<Item = &'a Input>, out: &mut Vec<Event>) {
-        let first_new = out.len();
-        let mut ordered: Vec<&Input> = inputs.into_iter().collect();
+    /// Takes inputs from the callbacks, a poll and the tap, in any order. Those after `up_to` wait for the next call,
+    /// which may bring earlier ones.
+    pub fn feed<'a>(
+        &mut self,
+        inputs: impl IntoIterator<Item = &'a Input>,
+        up_to: Uptime,
+        out: &mut Vec<Event>,
+    ) {
+        let (first_new, waiting) = (out.len(), std::mem::take(&mut self.waiting));
+        let mut ordered: Vec<&Input> = waiting.iter().collect();
+        inputs.into_iter().for_each(|input| ordered.push(input));
         ordered.sort_by_key(|input| input.at());
-        for (position, input) in ordered.iter().enumerate() {
+        for (position, &input) in ordered.iter().enumerate() {
             match input {
+                _ if input.at() > up_to => self.waiting.push(input.clone()),
                 Input::Sample(sample) => self.sample(sample, out),
                 Input::Completion(completion) => self.completion(completion, &ordered[position..], out),
-                Input::Message(t, message) => self.rules.message(*t, message, out),
+                Input::Message(t, message) => self.messages.push((*t, message.clone())),
+            }
+            // G1 starts a cycle just before the end of the pause that asks for it.
+            if self.open.is_empty() {
+                self.messages.drain(..).for_each(|(t, message)| self.rules.message(t, &message, out));
             }
         }
         let warnings: Vec<_> =
@@ -98,6 +115,7 @@ impl Classifier {
 
     /// Forgets whatever was under way, since samples were lost.
     pub fn resume_after_loss(&mut self, out: &mut Vec<Event>) {
+        self.feed([], Uptime(u64::MAX), out);
         self.rules.flush(out);
         self.rules = rules(&self.layout);
         self.open.clear();
@@ -107,6 +125,7 @@ impl Classifier {
 
     /// Ends the recording. A pause that is still running is counted as dropped.
     pub fn finish(&mut self, now: Uptime, out: &mut Vec<Event>) {
+        self.feed([], Uptime(u64::MAX), out);
         self.rules.flush(out);
         if !self.open.is_empty() {
             out.push(Event::new(now, Dropped { kind: Kind::Pause, count: 1 }));

@@ -105,10 +105,13 @@ pub fn counted(layout: &Layout, bracket: &Bracket, whole: Pause) -> Option<Pause
     })
 }
 
-/// One pause for each collection. HotSpot keeps only the last of each kind, so earlier ones fill the gap before it.
+/// One pause for each collection. HotSpot keeps only the last of each kind, so earlier ones fill the widest gap.
 fn split(booked: Vec<Collection>, whole: &Pause) -> Vec<Pause> {
     let missed: u64 = booked.iter().map(|collection| collection.missed).sum();
-    let gap_before = booked.iter().position(|collection| collection.missed > 0);
+    let previous_end =
+        |position: usize| booked[..position].last().map_or(whole.start, |previous| previous.end);
+    let gap_before =
+        (0..booked.len()).filter(|_| missed > 0).max_by_key(|&at| booked[at].start - previous_end(at));
     let full = booked
         .iter()
         .find(|collection| collection.role == Role::Old)

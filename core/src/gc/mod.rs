@@ -89,3 +89,6 @@ fn split_id(message: &str) -> Option<(u32, &str)> {
 pub fn is_too_short_for_cpu(duration: Span, cpus: u32) -> bool {
     duration.0.saturating_mul(cpus.into()) < Span::from_millis(5).0
 }
+
+#[cfg(test)]
+mod tests;
