@@ -4,8 +4,8 @@ use super::{Leaders, Table, add_to};
 use crate::event::{Alloc, Tracker, TrackerTotals};
 use crate::units::Bytes;
 
-/// Over all trackers.
-const MOST_KEYS: usize = 1024;
+/// Over all trackers, and more than the agent writes.
+const MOST_KEYS: usize = 4096;
 
 #[derive(Clone, Debug, Default)]
 pub struct Allocation {

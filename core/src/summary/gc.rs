@@ -1,7 +1,9 @@
 //! Pauses, cycles, collectors and pools.
 
 use super::{Durations, Table, add_to};
-use crate::event::{Collection, CollectorTotals, Cycle, Heap, Pause, Pool, PoolChange, UntimedPause, Usage};
+use crate::event::{
+    Collection, CollectorTotals, Cycle, Heap, Pause, Pool, PoolChange, UntimedPause, Usage, is_old_pool,
+};
 use crate::units::{Bytes, Span, Uptime};
 use std::borrow::Cow;
 
@@ -14,6 +16,8 @@ pub struct Gc {
     pub pauses_by_kind: Table<Durations, 16>,
     /// Pauses that left only a count behind. They are in no other figure but their collector's count.
     pub untimed_pauses: u64,
+    /// The start of a pause that was reported as still running, until its record comes.
+    pub pause_under_way: Option<Uptime>,
     pub time_to_safepoint: Durations,
     pub cycles: Table<Durations, 8>,
     pub stalls: Durations,
@@ -29,6 +33,7 @@ pub struct Gc {
 pub struct PoolState {
     /// The latest figures, from a collection or from a sample.
     pub now: Usage,
+    /// After the last collection that collected this pool, as `MemoryPoolMXBean.getCollectionUsage` gives it.
     pub after_collection: Option<Usage>,
 }
 
@@ -38,8 +43,20 @@ pub fn pause_kind(pause: &Pause) -> Cow<'_, str> {
     pause.subtype.as_ref().map_or(name.into(), |subtype| format!("{name} ({subtype})").into())
 }
 
+pub fn pause_collects_old(pause: &Pause) -> bool {
+    matches!(
+        (pause.name.as_deref(), pause.subtype.as_deref()),
+        (Some("Full" | "Mixed"), _) | (_, Some("Mixed"))
+    )
+}
+
+pub fn cycle_collects_old(cycle: &Cycle) -> bool {
+    !cycle.aborted && !cycle.name.starts_with("Minor") && !cycle.name.contains("Undo")
+}
+
 impl Gc {
     pub(super) fn pause(&mut self, pause: &Pause) {
+        self.pause_under_way = None;
         self.pauses.add(pause.duration);
         self.pauses_by_kind.row(&pause_kind(pause)).add(pause.duration);
         if let Some(sync) = pause.safepoint_sync {
@@ -47,7 +64,7 @@ impl Gc {
         }
         add_to(&mut self.promoted, pause.promoted);
         self.evacuation_failures += u64::from(pause.evacuation_failure);
-        self.memory(pause.heap, &pause.pools);
+        self.memory(pause.heap, &pause.pools, pause_collects_old(pause));
         if let Some(collector) = &pause.collector {
             self.completed(collector, pause.index, pause.start, pause.duration, &pause.pools);
         }
@@ -63,7 +80,7 @@ impl Gc {
 
     pub(super) fn cycle(&mut self, cycle: &Cycle) {
         self.cycles.row(&cycle.name).add(cycle.duration);
-        self.memory(cycle.heap, &cycle.pools);
+        self.memory(cycle.heap, &cycle.pools, cycle_collects_old(cycle));
         if let Some(collector) = &cycle.collector {
             self.completed(collector, cycle.index, cycle.start, cycle.duration, &cycle.pools);
         }
@@ -75,11 +92,14 @@ impl Gc {
         }
     }
 
-    fn memory(&mut self, heap: Option<Heap>, pools: &[Pool]) {
+    fn memory(&mut self, heap: Option<Heap>, pools: &[Pool], collects_old: bool) {
         self.heap = heap.or(self.heap);
         for pool in pools {
             if let Some(state) = self.pools.own_row(&pool.name) {
-                *state = PoolState { now: pool.after, after_collection: Some(pool.after) };
+                state.now = pool.after;
+                if collects_old || !is_old_pool(&pool.name) {
+                    state.after_collection = Some(pool.after);
+                }
             }
         }
     }

@@ -10,7 +10,7 @@ mod tests;
 
 pub use alloc::{Allocation, TrackerState, thread_pool};
 pub use durations::Durations;
-pub use gc::{Gc, PoolState, pause_kind};
+pub use gc::{Gc, PoolState, cycle_collects_old, pause_collects_old, pause_kind};
 pub use jit::{Jit, Recompiles};
 pub use tables::{Leaders, OTHER, Table, Weight, clip};
 
@@ -54,10 +54,14 @@ impl Summary {
         match &event.record {
             Record::Start(start) => self.start = Some((**start).clone()),
             Record::Unavailable(gap) => *self.unavailable.row(&gap.what) = clip(&gap.why).into(),
-            Record::Dropped(lost) => count_up(self.dropped.entry(lost.kind).or_default(), lost.count),
+            Record::Dropped(lost) => {
+                count_up(self.dropped.entry(lost.kind).or_default(), lost.count);
+                self.gc.pause_under_way.take_if(|_| lost.kind == Kind::Pause);
+            }
             Record::Exhausted(out_of) => count_up(self.exhausted.row(&out_of.resource), out_of.count),
 
             Record::Pause(pause) => self.gc.pause(pause),
+            Record::LongPause(pause) => self.gc.pause_under_way = Some(pause.start),
             Record::UntimedPause(pauses) => self.gc.untimed(pauses),
             Record::Cycle(cycle) => self.gc.cycle(cycle),
             Record::Stall(stall) => self.gc.stalls.add(stall.duration),

@@ -78,3 +78,15 @@ fn the_closing_record_reads_back_and_has_no_bracket_of_its_own() {
     let Record::Totals(read) = Record::from_json(Kind::Totals, &line).unwrap() else { unreachable!() };
     assert_eq!((read.pauses, read.trackers, read.dropped), (totals.pauses, totals.trackers, totals.dropped));
 }
+
+#[test]
+fn only_a_collection_of_the_old_generation_says_what_is_left_in_it() {
+    let leaving = |name: &str, used| {
+        let after = Usage { used: Bytes(used), ..Usage::default() };
+        let pools = vec![Pool { name: "PS Old Gen".into(), before: after, after }];
+        Record::from(Pause { name: Some(name.into()), pools, ..Pause::default() })
+    };
+    let summary = summary_of([leaving("Full", 10), leaving("Young", 95)]);
+    let old = summary.gc.pools.get("PS Old Gen").unwrap();
+    assert_eq!((old.now.used, old.after_collection.unwrap().used), (Bytes(95), Bytes(10)));
+}

@@ -1,0 +1,167 @@
+//! Finds a thread, or a pool of threads, that allocated much for a short part of the run.
+
+use super::rounds::{Allocated, Round, Share, shares};
+use super::run::{Place, Run};
+use crate::report::series::keep_greatest;
+use jvmpulse_core::summary::{Durations, Leaders, thread_pool};
+use jvmpulse_core::units::{Bytes, Span, Uptime};
+use serde::Serialize;
+use serde_with::skip_serializing_none;
+
+/// Less than this disturbs no collector.
+const LEAST: Bytes = Bytes::from_mib(64);
+/// A thread that stays must raise the whole process's rate this many times over its median.
+const SURGE: u64 = 4;
+/// Below this many bytes a second the process is idle, and says nothing about its usual rate.
+const AT_WORK: Bytes = Bytes::from_mib(1);
+/// What `main` begins this early is the application's start-up.
+const START_UP: Uptime = Uptime(3_000_000_000);
+const CANDIDATES_KEPT: usize = 64;
+
+#[skip_serializing_none]
+#[derive(Clone, Debug, Serialize)]
+pub struct Burst {
+    /// A thread's name, or a pool's.
+    pub thread: String,
+    pub is_pool: bool,
+    pub exited: bool,
+    pub from: Place,
+    pub to: Place,
+    pub bytes: Bytes,
+    /// What all threads allocated in that time.
+    pub all_bytes: Bytes,
+    #[serde(rename = "usual_bytes_per_second")]
+    pub usual_rate: Bytes,
+    pub pauses: u64,
+    pub site: Option<Share>,
+}
+
+impl Burst {
+    pub fn length(&self) -> Span {
+        self.to.t - self.from.t
+    }
+}
+
+pub fn rate(bytes: Bytes, time: Span) -> Option<Bytes> {
+    (time.0 > 0).then(|| Bytes((bytes.0 as f64 / time.seconds()) as u64))
+}
+
+/// Who allocated a third or more of a round: a thread if it is nearly all of its pool, or else the pool.
+fn leader(round: &Round) -> Option<(&str, bool)> {
+    let (pool, in_pool) = *round.pools.ranked().first()?;
+    let (thread, alone) = round.threads.ranked().into_iter().find(|(name, _)| thread_pool(name) == pool)?;
+    // The agent also writes groups, such as `worker-#` and `(exited threads)`.
+    let is_pool = alone.bytes.0 < in_pool.bytes.0 / 5 * 4 || thread.contains('#') || thread.starts_with('(');
+    (in_pool.bytes.0 > 0 && in_pool.bytes.0 >= round.bytes.0 / 3)
+        .then_some((if is_pool { pool } else { thread }, is_pool))
+}
+
+fn row<'r>(round: &'r Round, burst: &Burst) -> Option<&'r Allocated> {
+    if burst.is_pool { round.pools.get(&burst.thread) } else { round.threads.get(&burst.thread) }
+}
+
+/// The rounds in a row that one name led.
+struct Lead {
+    burst: Burst,
+    sites: Leaders<Bytes, 16>,
+    at_exit: Option<Bytes>,
+}
+
+impl Lead {
+    fn take_bytes(&mut self, row: &Allocated) {
+        self.burst.bytes += row.bytes;
+        jvmpulse_core::summary::add_to(&mut self.at_exit, row.at_exit);
+        row.sites.ranked().into_iter().for_each(|(site, bytes)| *self.sites.row(site) += *bytes);
+    }
+
+    fn extend(&mut self, round: &Round, run: &Run) {
+        if let Some(row) = row(round, &self.burst) {
+            self.take_bytes(row);
+        }
+        self.burst.to = run.place(round.to);
+        self.burst.all_bytes += round.bytes;
+        self.burst.pauses += round.pauses;
+    }
+}
+
+/// Watches one whole run, since a window may hold nothing but the burst.
+#[derive(Default)]
+pub struct Bursts {
+    lead: Option<Lead>,
+    candidates: Vec<Burst>,
+    /// For how many nanoseconds each pool led.
+    led: Leaders<u64, 64>,
+    /// Each round's bytes a second, held as so many nanoseconds for the sake of the median.
+    rates: Durations,
+}
+
+impl Bursts {
+    pub fn round(&mut self, round: &Round, run: &Run) {
+        if let Some(rate) = rate(round.bytes, round.to - round.from).filter(|&rate| rate >= AT_WORK) {
+            self.rates.add(Span(rate.0));
+        }
+        let leader = leader(round);
+        let goes_on = |lead: &Lead| {
+            leader == Some((&lead.burst.thread, lead.burst.is_pool))
+                && round.from - lead.burst.to.t < round.to - round.from
+        };
+        if let Some(mut lead) = self.lead.take_if(|lead| !goes_on(lead)) {
+            // A thread's last bytes may be too few to lead the round that reports its exit.
+            if let Some(last) =
+                row(round, &lead.burst).filter(|row| row.at_exit.is_some() && !lead.burst.is_pool)
+            {
+                lead.take_bytes(last);
+                lead.burst.all_bytes += last.bytes;
+            }
+            self.consider(lead, run);
+        }
+        let Some((name, is_pool)) = leader else { return };
+        let led = self.led.row(&thread_pool(name));
+        *led = led.saturating_add((round.to - round.from).0);
+        let begin = || Burst {
+            thread: name.into(),
+            is_pool,
+            exited: false,
+            from: run.place(round.from),
+            to: run.place(round.to),
+            bytes: Bytes(0),
+            all_bytes: Bytes(0),
+            usual_rate: Bytes(0),
+            pauses: 0,
+            site: None,
+        };
+        let lead = self.lead.get_or_insert_with(|| Lead {
+            burst: begin(),
+            sites: Leaders::default(),
+            at_exit: None,
+        });
+        lead.extend(round, run);
+    }
+
+    fn consider(&mut self, Lead { mut burst, sites, at_exit }: Lead, run: &Run) {
+        let start_up = burst.thread == "main" && burst.from.t <= START_UP;
+        if burst.bytes < LEAST || start_up || !run.touches(burst.from.t, burst.to.t) {
+            return;
+        }
+        burst.exited = at_exit.is_some_and(|bytes| !burst.is_pool || bytes.0 >= burst.bytes.0 / 4);
+        burst.site = shares(&sites, 1).pop();
+        keep_greatest(&mut self.candidates, CANDIDATES_KEPT, burst, |burst| {
+            (burst.exited, rate(burst.bytes, burst.length()))
+        });
+    }
+
+    pub fn finish(mut self, run: &Run) -> impl Iterator<Item = Burst> {
+        if let Some(lead) = self.lead.take() {
+            self.consider(lead, run);
+        }
+        let usual_rate = Bytes(self.rates.percentile(50.0).0);
+        let half_the_run = (run.last - run.first).0 / 2;
+        self.candidates.into_iter().map(move |burst| Burst { usual_rate, ..burst }).filter(move |burst| {
+            // Where each task gets a thread of its own, threads that allocate and exit are the normal load.
+            let routine = self.led.get(&thread_pool(&burst.thread)).is_some_and(|&led| led > half_the_run);
+            let surged = burst.bytes.0 >= burst.all_bytes.0 / 2
+                && rate(burst.all_bytes, burst.length()).is_some_and(|rate| rate.0 / SURGE >= usual_rate.0);
+            burst.length().0 <= half_the_run && (burst.exited && !routine || surged)
+        })
+    }
+}

@@ -1,0 +1,133 @@
+//! `--fail-if`: a limit on one of the report's figures.
+
+use super::Report;
+use super::figures::Pauses;
+use super::words;
+use anyhow::Context;
+use jvmpulse_core::event::Spread;
+use jvmpulse_core::units::{Bytes, Span};
+use std::cmp::Ordering;
+use std::str::FromStr;
+
+/// How to read a figure, by its unit. It is `None` where the log does not hold it.
+#[derive(Clone, Copy)]
+enum Figure {
+    Time(fn(&Report) -> Option<Span>),
+    Size(fn(&Report) -> Option<Bytes>),
+    Speed(fn(&Report) -> Option<Bytes>),
+    Percent(fn(&Report) -> Option<f64>),
+    Count(fn(&Report) -> Option<u64>),
+}
+
+use Figure::{Count, Percent, Size, Speed, Time};
+
+const FIGURES: &[(&str, Figure)] = &[
+    ("pause.count", Count(|report| Some(pauses(report)?.all.count))),
+    ("pause.total", Time(|report| Some(pauses(report)?.all.total))),
+    ("pause.p50", Time(|report| Some(pauses(report)?.all.p50))),
+    ("pause.p90", Time(|report| Some(pauses(report)?.p90))),
+    ("pause.p99", Time(|report| Some(pauses(report)?.all.p99))),
+    ("pause.p999", Time(|report| Some(pauses(report)?.p999))),
+    ("pause.max", Time(|report| Some(pauses(report)?.all.max))),
+    ("pause.share", Percent(|report| Some(pauses(report)?.percent_of_time))),
+    ("full.count", Count(|report| Some(pauses(report)?.kinds.get("Full").map_or(0, |full| full.count)))),
+    ("safepoint.max", Time(longest_time_to_safepoint)),
+    ("stall.count", Count(|report| Some(stalls(report)?.count))),
+    ("stall.max", Time(|report| Some(stalls(report)?.max))),
+    ("alloc.total", Size(|report| Some(report.figures.allocation.as_ref()?.bytes))),
+    ("alloc.rate", Speed(|report| report.figures.allocation.as_ref()?.bytes_per_second)),
+    ("live.size", Size(|report| Some(report.figures.live_set.as_ref()?.last.bytes))),
+    ("deopt.count", Count(|report| report.figures.jit.as_ref()?.deoptimizations)),
+    (
+        "dropped",
+        Count(|report| Some(report.figures.log.dropped.values().fold(0, |sum, n| n.saturating_add(sum)))),
+    ),
+    ("findings", Count(|report| Some(report.findings.len() as u64))),
+];
+
+fn pauses(report: &Report) -> Option<&Pauses> {
+    report.figures.pauses.as_ref()
+}
+
+fn longest_time_to_safepoint(report: &Report) -> Option<Span> {
+    let pauses = pauses(report)?;
+    pauses.time_to_safepoint.map(|spread| spread.max).or((pauses.all.count == 0).then_some(Span(0)))
+}
+
+fn stalls(report: &Report) -> Option<Spread> {
+    let recorded = pauses(report).is_some() && !report.figures.log.lacks_stalls();
+    report.figures.stalls.or(recorded.then(Spread::default))
+}
+
+impl Figure {
+    fn limit(self, text: &str) -> Result<f64, String> {
+        match self {
+            Time(_) => text.parse().map(|span: Span| span.0 as f64),
+            Size(_) => text.parse().map(|bytes: Bytes| bytes.0 as f64),
+            Speed(_) => text.trim_end_matches("/s").parse().map(|bytes: Bytes| bytes.0 as f64),
+            Percent(_) => {
+                let number =
+                    text.strip_suffix('%').and_then(|number| number.trim().replace(',', ".").parse().ok());
+                number.filter(|number: &f64| number.is_finite()).ok_or("expected a share such as 5%".into())
+            }
+            Count(_) => {
+                text.parse().map(|count: u64| count as f64).map_err(|_| "expected a whole number".into())
+            }
+        }
+    }
+
+    /// The figure on the scale of its limit, and in words.
+    fn read(self, report: &Report) -> Option<(f64, String)> {
+        match self {
+            Time(read) => read(report).map(|span| (span.0 as f64, span.to_string())),
+            Size(read) => read(report).map(|bytes| (bytes.0 as f64, words::size(bytes))),
+            Speed(read) => read(report).map(|bytes| (bytes.0 as f64, words::speed(bytes))),
+            Percent(read) => read(report).map(|percent| (percent, words::percent(percent))),
+            Count(read) => read(report).map(|count| (count as f64, words::number(count))),
+        }
+    }
+}
+
+#[derive(Clone)]
+pub struct Condition {
+    text: String,
+    name: &'static str,
+    figure: Figure,
+    side: Ordering,
+    or_equal: bool,
+    limit: f64,
+}
+
+pub fn names() -> String {
+    FIGURES.iter().map(|(name, _)| *name).collect::<Vec<_>>().join(", ")
+}
+
+impl FromStr for Condition {
+    type Err = String;
+    fn from_str(text: &str) -> Result<Self, String> {
+        let (name, limit) = text
+            .split_once(['>', '<'])
+            .ok_or("expected a figure, > or < and a limit, in quotes for the shell: 'pause.p99>50ms'")?;
+        let &(name, figure) = FIGURES
+            .iter()
+            .find(|(known, _)| known.eq_ignore_ascii_case(name.trim()))
+            .ok_or_else(|| format!("no figure is called '{}'; there are {}", name.trim(), names()))?;
+        let side = if text.ends_with(&format!(">{limit}")) { Ordering::Greater } else { Ordering::Less };
+        let (or_equal, limit) = limit.strip_prefix('=').map_or((false, limit), |limit| (true, limit));
+        Ok(Condition { text: text.into(), name, figure, side, or_equal, limit: figure.limit(limit.trim())? })
+    }
+}
+
+impl Condition {
+    /// Says why, if the condition holds. A figure that the log lacks is an error, lest a check pass unseen.
+    pub fn check(&self, report: &Report) -> anyhow::Result<Option<String>> {
+        let Condition { text, name, .. } = self;
+        let (value, in_words) = self
+            .figure
+            .read(report)
+            .with_context(|| format!("cannot check '{text}': this log has no {name}"))?;
+        let side = value.total_cmp(&self.limit);
+        let holds = side == self.side || self.or_equal && side.is_eq();
+        Ok(holds.then(|| format!("failed '{text}': {name} is {in_words}")))
+    }
+}

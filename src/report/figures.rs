@@ -1,0 +1,229 @@
+//! The report's figures. Field names are the keys of `--json`; a figure that the log does not hold has none.
+
+use super::analysis::bursts::{Burst, rate};
+use super::analysis::compilers::Deoptimized;
+use super::analysis::live_set::LiveSet;
+use super::analysis::memory::{G1Cycles, Tracked};
+use super::analysis::rounds::{Share, shares};
+use super::analysis::run::Place;
+use super::analysis::stops::Stop;
+use super::analysis::{Analysis, Covered};
+use super::words::percent_of;
+use jvmpulse_core::event::{Collector, Kind, Spread, Start};
+use jvmpulse_core::summary::{Durations, Summary};
+use jvmpulse_core::units::{Bytes, Span};
+use serde::Serialize;
+use serde_with::skip_serializing_none;
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+const LISTED: usize = 50;
+
+#[skip_serializing_none]
+#[derive(Serialize)]
+pub struct Figures {
+    pub log: Log,
+    pub pauses: Option<Pauses>,
+    pub cycles: BTreeMap<String, Spread>,
+    pub untimed_cycles: Option<u64>,
+    pub g1_cycles: Option<G1Cycles>,
+    pub stalls: Option<Spread>,
+    pub allocation: Option<Allocation>,
+    pub live_set: Option<LiveSet>,
+    pub jit: Option<Jit>,
+    pub trackers: Vec<Tracked>,
+}
+
+#[derive(Serialize)]
+pub struct Log {
+    /// The opening record of the last run.
+    pub start: Start,
+    pub runs: u32,
+    pub from: Place,
+    pub to: Place,
+    #[serde(rename = "duration_ms")]
+    pub duration: Span,
+    pub runs_without_summary: u32,
+    pub pauses_in_other_files: u64,
+    pub skipped_lines: u64,
+    pub dropped: BTreeMap<Kind, u64>,
+    pub unavailable: BTreeMap<String, String>,
+    pub warnings: BTreeMap<String, u64>,
+}
+
+#[skip_serializing_none]
+#[derive(Serialize)]
+pub struct Pauses {
+    #[serde(flatten)]
+    pub all: Spread,
+    #[serde(rename = "p90_ms")]
+    pub p90: Span,
+    #[serde(rename = "p999_ms")]
+    pub p999: Span,
+    pub percent_of_time: f64,
+    pub untimed: u64,
+    pub evacuation_failures: u64,
+    pub time_to_safepoint: Option<Spread>,
+    pub kinds: BTreeMap<String, Spread>,
+    pub causes: BTreeMap<String, Spread>,
+    pub worst: Vec<Stop>,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Source {
+    Threads,
+    /// The heap's growth between collections.
+    Heap,
+    HeapLowerBound,
+}
+
+#[skip_serializing_none]
+#[derive(Serialize)]
+pub struct Allocation {
+    pub bytes: Bytes,
+    pub bytes_per_second: Option<Bytes>,
+    pub source: Source,
+    pub promoted_bytes: Option<Bytes>,
+    pub promoted_bytes_per_second: Option<Bytes>,
+    pub peak_humongous_bytes: Option<Bytes>,
+    pub pools: Vec<Share>,
+    pub threads: Vec<Share>,
+    pub sites: Vec<Share>,
+    pub bursts: Vec<Burst>,
+}
+
+#[skip_serializing_none]
+#[derive(Serialize)]
+pub struct Jit {
+    pub compilations: u64,
+    #[serde(rename = "compile_ms")]
+    pub compile_time: Option<Span>,
+    pub failures: u64,
+    pub warm_at: Option<Place>,
+    pub deoptimizations: Option<u64>,
+    pub deoptimized: Vec<Deoptimized>,
+    pub recompiled: Vec<Recompiled>,
+    pub code_cache: Option<CodeCache>,
+}
+
+#[derive(Serialize)]
+pub struct Recompiled {
+    pub method: String,
+    pub count: u64,
+}
+
+#[derive(Clone, Copy, Serialize)]
+pub struct CodeCache {
+    pub used: Bytes,
+    pub max: Bytes,
+}
+
+impl Log {
+    /// Only ZGC reports stalls.
+    pub fn lacks_stalls(&self) -> bool {
+        self.start.collector == Some(Collector::Z)
+            && self.unavailable.keys().any(|what| what.contains("stalls"))
+    }
+}
+
+fn if_any(durations: &Durations) -> Option<Spread> {
+    (durations.count() > 0).then(|| durations.spread())
+}
+
+/// Whether the log says that it leaves out `what`.
+fn lacks(summary: &Summary, what: &str) -> bool {
+    summary.unavailable.get(what).is_some()
+}
+
+impl Figures {
+    pub fn new(analysis: &Analysis, covered: &Covered, skipped_lines: u64) -> Figures {
+        let summary = &analysis.summary;
+        let log = Log {
+            start: covered.start.clone(),
+            runs: covered.runs,
+            from: covered.from,
+            to: covered.to,
+            duration: covered.time,
+            runs_without_summary: analysis.cut_short,
+            pauses_in_other_files: analysis.pauses_elsewhere,
+            skipped_lines,
+            dropped: summary.dropped.clone(),
+            unavailable: summary.unavailable.map(String::clone),
+            warnings: analysis.warnings.map(|count| *count),
+        };
+        let (cycles, timed) = (&summary.gc.cycles, !lacks(summary, "cycle durations"));
+        Figures {
+            log,
+            pauses: pauses(analysis, covered.time),
+            cycles: if timed { cycles.map(Durations::spread) } else { BTreeMap::new() },
+            untimed_cycles: (!timed).then(|| cycles.iter().map(|(_, of_name)| of_name.count()).sum()),
+            g1_cycles: analysis.g1_cycles,
+            stalls: if_any(&summary.gc.stalls),
+            allocation: allocation(analysis, covered.time),
+            live_set: analysis.live_set.clone(),
+            jit: jit(analysis),
+            trackers: analysis.trackers.ranked(),
+        }
+    }
+}
+
+fn pauses(Analysis { summary, stops, .. }: &Analysis, time: Span) -> Option<Pauses> {
+    let gc = &summary.gc;
+    (gc.pauses.count() > 0 || !lacks(summary, "pauses")).then(|| Pauses {
+        all: gc.pauses.spread(),
+        p90: gc.pauses.percentile(90.0),
+        p999: gc.pauses.percentile(99.9),
+        percent_of_time: percent_of(stops.paused.0, time.0).min(100.0),
+        untimed: gc.untimed_pauses,
+        evacuation_failures: gc.evacuation_failures,
+        time_to_safepoint: if_any(&gc.time_to_safepoint),
+        kinds: gc.pauses_by_kind.map(Durations::spread),
+        causes: stops.by_cause.map(Durations::spread),
+        worst: stops.worst.clone(),
+    })
+}
+
+fn allocation(analysis: &Analysis, time: Span) -> Option<Allocation> {
+    let (counted, grown) = (&analysis.summary.allocation, &analysis.heap_growth);
+    let (bytes, over, source) = match counted.total {
+        Some(total) => (total, time, Source::Threads),
+        None if grown.lower_bound => (grown.bytes?, grown.time, Source::HeapLowerBound),
+        None => (grown.bytes?, grown.time, Source::Heap),
+    };
+    let pools = counted.by_pool.iter().map(|(name, &bytes)| Share { name: name.into(), bytes });
+    let mut pools: Vec<_> = pools.filter(|pool| pool.bytes.0 > 0).collect();
+    pools.sort_by_key(|pool| Reverse(pool.bytes));
+    let promoted_bytes = analysis.summary.gc.promoted;
+    Some(Allocation {
+        bytes,
+        bytes_per_second: rate(bytes, over),
+        source,
+        promoted_bytes,
+        promoted_bytes_per_second: promoted_bytes.and_then(|bytes| rate(bytes, time)),
+        peak_humongous_bytes: analysis.peak_humongous,
+        pools,
+        threads: shares(&counted.by_thread, LISTED),
+        sites: shares(&analysis.sites, LISTED),
+        bursts: analysis.bursts.clone(),
+    })
+}
+
+fn jit(Analysis { summary, compilers, .. }: &Analysis) -> Option<Jit> {
+    let jit = &summary.jit;
+    let recompiled = jit.recompiles.ranked().take(LISTED);
+    let code_heaps = || summary.gc.pools.iter().filter(|(name, _)| name.starts_with("Code"));
+    let max: Option<Bytes> = code_heaps().map(|(_, heap)| heap.now.max).sum();
+    let used = code_heaps().map(|(_, heap)| heap.now.used).sum();
+    let hidden = summary.unavailable.iter().any(|(what, _)| what.ends_with("and deoptimizations"));
+    (compilers.recorded || jit.deoptimizations > 0).then(|| Jit {
+        compilations: jit.compilations,
+        compile_time: jit.compile_time(),
+        failures: jit.failures,
+        warm_at: compilers.warm_at,
+        deoptimizations: (jit.deoptimizations > 0 || !hidden).then_some(jit.deoptimizations),
+        deoptimized: compilers.ranked().into_iter().take(LISTED).collect(),
+        recompiled: recompiled.map(|(method, count)| Recompiled { method: method.into(), count }).collect(),
+        code_cache: max.filter(|max| max.0 > 0).map(|max| CodeCache { used, max }),
+    })
+}

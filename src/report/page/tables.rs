@@ -1,0 +1,165 @@
+//! The page's sortable tables.
+
+use crate::report::analysis::rounds::Share;
+use crate::report::analysis::run::Place;
+use crate::report::analysis::stops::Stop;
+use crate::report::figures::Figures;
+use crate::report::findings::{allocated_before, title, where_the_time_went};
+use crate::report::words;
+use jvmpulse_core::event::Spread;
+use jvmpulse_core::units::{Bytes, Span};
+use serde::Serialize;
+use serde_with::skip_serializing_none;
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+const MOST_ROWS: usize = 500;
+
+#[derive(Serialize)]
+pub struct Table {
+    title: &'static str,
+    columns: &'static [&'static str],
+    rows: Vec<Vec<Cell>>,
+}
+
+#[skip_serializing_none]
+#[derive(Default, Serialize)]
+struct Cell {
+    text: String,
+    /// What a figure sorts by.
+    value: Option<f64>,
+    /// The value is a moment on the charts' axis.
+    moment: Option<bool>,
+}
+
+fn text(text: impl Into<String>) -> Cell {
+    Cell { text: text.into(), ..Cell::default() }
+}
+
+fn figure(text: String, value: u64) -> Cell {
+    Cell { text, value: Some(value as f64), moment: None }
+}
+
+fn time(span: Span) -> Cell {
+    figure(words::time(span), span.0)
+}
+
+fn size(bytes: Bytes) -> Cell {
+    figure(words::size(bytes), bytes.0)
+}
+
+fn number(count: u64) -> Cell {
+    figure(words::number(count), count)
+}
+
+fn moment(at: Place) -> Cell {
+    Cell { text: at.to_string(), value: Some(at.axis.seconds()), moment: Some(true) }
+}
+
+fn table<T>(
+    title: &'static str,
+    columns: &'static [&'static str],
+    items: impl IntoIterator<Item = T>,
+    row: impl Fn(T) -> Vec<Cell>,
+) -> Table {
+    Table { title, columns, rows: items.into_iter().take(MOST_ROWS).map(row).collect() }
+}
+
+fn spreads(title: &'static str, spreads: Option<&BTreeMap<String, Spread>>) -> Table {
+    let mut spreads: Vec<_> = spreads.into_iter().flatten().collect();
+    spreads.sort_by_key(|(_, spread)| Reverse(spread.total));
+    table(title, &["Name", "Count", "Total", "p50", "p99", "Max"], spreads, |(name, spread)| {
+        let Spread { count, total, p50, p99, max } = *spread;
+        vec![text(name), number(count), time(total), time(p50), time(p99), time(max)]
+    })
+}
+
+fn stop(stop: &Stop) -> Vec<Cell> {
+    vec![
+        moment(stop.at),
+        text(title(stop)),
+        time(stop.duration),
+        stop.safepoint_sync.map(time).unwrap_or_default(),
+        stop.heap.map(|heap| size(heap.before)).unwrap_or_default(),
+        stop.heap.map(|heap| size(heap.after)).unwrap_or_default(),
+        text(where_the_time_went(stop).unwrap_or_default()),
+        text(allocated_before(stop).unwrap_or_default()),
+    ]
+}
+
+/// The tables that have rows.
+pub fn tables(figures: &Figures) -> Vec<Table> {
+    let (pauses, allocation, jit) =
+        (figures.pauses.as_ref(), figures.allocation.as_ref(), figures.jit.as_ref());
+    let total = allocation.map_or(0, |allocation| allocation.bytes.0);
+    let share = |part: &Share| {
+        vec![
+            text(&part.name),
+            size(part.bytes),
+            figure(words::share(part.bytes.0.min(total), total), part.bytes.0),
+        ]
+    };
+    let mut tables = vec![
+        table(
+            "Worst pauses",
+            &["At", "Pause", "Length", "To safepoint", "Before", "After", "Time went to", "Before it"],
+            pauses.iter().flat_map(|pauses| &pauses.worst),
+            stop,
+        ),
+        spreads("Pauses by kind", pauses.map(|pauses| &pauses.kinds)),
+        spreads("Pauses by cause", pauses.map(|pauses| &pauses.causes)),
+        spreads("Concurrent cycles", Some(&figures.cycles)),
+        table(
+            "Threads",
+            &["Thread", "Allocated", "Share"],
+            allocation.iter().flat_map(|all| &all.threads),
+            share,
+        ),
+        table(
+            "Sites, estimated",
+            &["Site", "Allocated", "Share"],
+            allocation.iter().flat_map(|all| &all.sites),
+            share,
+        ),
+        table(
+            "Survivors, estimated",
+            &["Site", "Alive", "Grew by"],
+            figures.live_set.iter().flat_map(|set| &set.survivors),
+            |site| vec![text(&site.site), size(site.bytes), size(site.grown_bytes)],
+        ),
+        table("Trackers", &["Tracker", "Key", "Accumulated", "Flat", "Scopes"], &figures.trackers, |row| {
+            let (key, totals) = (row.key.as_deref().unwrap_or(""), row.totals);
+            vec![
+                text(&row.name),
+                text(key),
+                size(totals.accumulated),
+                size(totals.flat),
+                number(totals.count),
+            ]
+        }),
+        table(
+            "Deoptimised methods",
+            &["Method", "Times", "Reason", "Last"],
+            jit.iter().flat_map(|jit| &jit.deoptimized),
+            |row| {
+                vec![
+                    text(&row.method),
+                    number(row.count),
+                    text(row.reason.as_deref().unwrap_or("")),
+                    moment(row.last),
+                ]
+            },
+        ),
+        table(
+            "Recompiled methods",
+            &["Method", "Compilations"],
+            jit.iter().flat_map(|jit| &jit.recompiled),
+            |row| vec![text(&row.method), number(row.count)],
+        ),
+        table("Not in this log", &["What", "Why"], &figures.log.unavailable, |(what, why)| {
+            vec![text(what), text(why)]
+        }),
+    ];
+    tables.retain(|table| !table.rows.is_empty());
+    tables
+}

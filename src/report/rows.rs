@@ -1,0 +1,229 @@
+//! The figures in words, one row a topic, for the terminal and the page alike.
+
+use super::analysis::rounds::Share;
+use super::figures::{Figures, Log, Pauses, Source};
+use super::words::{count, if_known, number, percent, share, size, speed, time, without_signature};
+use jvmpulse_core::event::{Collector, Spread};
+use jvmpulse_core::units::Bytes;
+use serde::Serialize;
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+const NAMED: usize = 3;
+
+#[derive(Serialize)]
+pub struct Row {
+    pub label: &'static str,
+    pub text: String,
+    /// Left out of the few lines that close a run.
+    #[serde(skip)]
+    pub is_detail: bool,
+}
+
+fn list(parts: impl IntoIterator<Item = String>, separator: &str) -> Option<String> {
+    let parts: Vec<_> = parts.into_iter().filter(|part| !part.is_empty()).collect();
+    (!parts.is_empty()).then(|| parts.join(separator))
+}
+
+/// `G1 on JDK 17.0.15+6, pid 4242, heap 256 MB: 12.0 s from 0.003s to 12.003s (2027-01-02 09:30:00 UTC)`
+pub fn heading(log: &Log) -> String {
+    let collector = log.start.collector.map(|gc| if gc == Collector::Z { "ZGC" } else { gc.title() });
+    let jvm = [
+        if_known(collector, String::from),
+        if_known(log.start.jvm.as_ref(), |jvm| format!("JDK {jvm}")),
+        if_known(log.start.heap_max, |max| format!("heap {}", size(max))),
+        if_known(log.start.pid, |pid| format!("pid {pid}")),
+        if_known((log.runs > 1).then_some(log.runs), |runs| format!("{runs} runs")),
+    ];
+    let wall_clock = if_known(log.from.time, |time| {
+        format!(" ({})", time.0.to_zoned(jiff::tz::TimeZone::system()).strftime("%F %T %Z"))
+    });
+    let jvm = if_known(list(jvm, ", "), |jvm| format!("{jvm}: "));
+    format!("{jvm}{} from {}{wall_clock}", time(log.duration), log.from)
+}
+
+pub fn rows(figures: &Figures) -> Vec<Row> {
+    let pauses = figures.pauses.as_ref();
+    let no_pauses = || figures.log.unavailable.get("pauses").map(|why| format!("not in this log: {why}"));
+    let allocation = figures.allocation.as_ref();
+    [
+        ("Pauses", false, pauses.map(pause_totals).or_else(no_pauses)),
+        ("  by kind", true, pauses.and_then(|pauses| by_total(&pauses.kinds))),
+        ("Safepoints", true, pauses.and_then(|pauses| pauses.time_to_safepoint).map(safepoints)),
+        ("Cycles", false, by_total(&figures.cycles).or(figures.untimed_cycles.map(number))),
+        ("  to Mixed", true, g1_cycles(figures)),
+        ("Stalls", false, figures.stalls.map(stalls)),
+        ("Allocation", false, allocation_totals(figures)),
+        ("  by thread", false, allocation.and_then(|all| largest(&all.pools, all.bytes))),
+        ("  by site", true, allocation.and_then(|all| largest(&all.sites, all.bytes))),
+        ("Live set", true, live_set(figures)),
+        ("  surviving", true, survivors(figures)),
+        ("JIT", false, jit(figures)),
+        ("  deoptimised", true, deoptimized(figures)),
+        ("  recompiled", true, recompiled(figures)),
+        ("Trackers", false, trackers(figures)),
+        ("Dropped", false, dropped(&figures.log)),
+        ("Warnings", false, list(figures.log.warnings.keys().cloned(), "; ")),
+        ("Unavailable", true, list(figures.log.unavailable.keys().cloned(), "; ")),
+        ("Log", false, gaps(&figures.log)),
+    ]
+    .into_iter()
+    .filter_map(|(label, is_detail, text)| Some(Row { label, text: text?, is_detail }))
+    .collect()
+}
+
+fn pause_totals(pauses: &Pauses) -> String {
+    let Spread { count, total, p50, p99, max } = pauses.all;
+    let untimed =
+        if_known((pauses.untimed > 0).then_some(pauses.untimed), |n| format!("; {} not timed", number(n)));
+    if count == 0 {
+        return format!("none{untimed}");
+    }
+    format!(
+        "{}, {} in all ({} of the time); p50 {}, p99 {}, max {}{untimed}",
+        number(count),
+        time(total),
+        percent(pauses.percent_of_time),
+        time(p50),
+        time(p99),
+        time(max),
+    )
+}
+
+/// The kinds that took longest in all.
+fn by_total(kinds: &BTreeMap<String, Spread>) -> Option<String> {
+    let mut kinds: Vec<_> = kinds.iter().collect();
+    kinds.sort_by_key(|(_, spread)| Reverse(spread.total));
+    let others: u64 = kinds.iter().skip(NAMED).map(|(_, spread)| spread.count).sum();
+    let named = kinds.iter().take(NAMED);
+    let named =
+        named.map(|(kind, spread)| format!("{} {kind}, max {}", number(spread.count), time(spread.max)));
+    list(named.chain((others > 0).then(|| count(others, "other"))), "; ")
+}
+
+fn safepoints(spread: Spread) -> String {
+    format!("reached in {} in all; p99 {}, max {}", time(spread.total), time(spread.p99), time(spread.max))
+}
+
+fn stalls(spread: Spread) -> String {
+    format!("{}, {} in all; max {}", number(spread.count), time(spread.total), time(spread.max))
+}
+
+fn g1_cycles(figures: &Figures) -> Option<String> {
+    let cycles = figures.g1_cycles?;
+    Some(format!(
+        "{}, the longest {}; during one, up to {}{} went to the old generation and {} to humongous objects",
+        count(cycles.count, "cycle"),
+        time(cycles.longest),
+        size(cycles.most_old_allocated),
+        if cycles.lower_bound { " or more" } else { "" },
+        size(cycles.peak_extra_humongous),
+    ))
+}
+
+fn allocation_totals(figures: &Figures) -> Option<String> {
+    let allocation = figures.allocation.as_ref()?;
+    Some(format!(
+        "{}{}{}{}{}{}",
+        if allocation.source == Source::HeapLowerBound { "at least " } else { "" },
+        size(allocation.bytes),
+        if_known(allocation.bytes_per_second, |rate| format!(" at {}", speed(rate))),
+        if allocation.source == Source::Threads { "" } else { ", by the heap's growth" },
+        if_known(allocation.promoted_bytes.zip(allocation.promoted_bytes_per_second), |(bytes, rate)| {
+            format!("; {} promoted at {}", size(bytes), speed(rate))
+        }),
+        if_known(allocation.peak_humongous_bytes.filter(|peak| peak.0 > 0), |peak| {
+            format!("; humongous up to {}", size(peak))
+        }),
+    ))
+}
+
+fn largest(shares: &[Share], total: Bytes) -> Option<String> {
+    let named = shares.iter().take(NAMED);
+    list(named.map(|part| format!("{} {}", part.name, share(part.bytes.min(total).0, total.0))), ", ")
+}
+
+fn live_set(figures: &Figures) -> Option<String> {
+    let set = figures.live_set.as_ref()?;
+    let first = (set.first.at != set.last.at).then_some(set.first);
+    Some(format!(
+        "{}{}{} at {}{}",
+        if set.measured { "" } else { "at most " },
+        if_known(first, |first| format!("{} at {}, then ", size(first.bytes), first.at)),
+        size(set.last.bytes),
+        set.last.at,
+        match (set.measured, &set.growth) {
+            (true, Some(_)) => "; growing steadily",
+            (false, Some(_)) => "; growing, but that includes uncollected garbage",
+            (_, None) => "; no steady growth",
+        },
+    ))
+}
+
+fn survivors(figures: &Figures) -> Option<String> {
+    let sites = figures.live_set.as_ref()?.survivors.iter().take(NAMED - 1);
+    list(sites.map(|site| format!("{} about {}", site.site, size(site.bytes))), ", ")
+}
+
+fn jit(figures: &Figures) -> Option<String> {
+    let jit = figures.jit.as_ref()?;
+    let compiled = count(jit.compilations, "compilation");
+    list(
+        [
+            compiled + &if_known(jit.compile_time, |total| format!(" in {}", time(total))),
+            if_known(jit.warm_at, |at| format!("warm by {at}")),
+            if_known((jit.failures > 0).then_some(jit.failures), |failures| {
+                format!("{} failed", number(failures))
+            }),
+            if_known(jit.deoptimizations, |times| count(times, "deoptimisation")),
+            if_known(jit.code_cache, |cache| {
+                format!("code cache {} of {}", size(cache.used), size(cache.max))
+            }),
+        ],
+        "; ",
+    )
+}
+
+fn deoptimized(figures: &Figures) -> Option<String> {
+    let methods = figures.jit.as_ref()?.deoptimized.iter().take(NAMED);
+    list(
+        methods
+            .map(|row| format!("{} {}× (last at {})", without_signature(&row.method), row.count, row.last)),
+        ", ",
+    )
+}
+
+/// Stands in where deoptimisations are not known.
+fn recompiled(figures: &Figures) -> Option<String> {
+    let methods =
+        figures.jit.as_ref().filter(|jit| jit.deoptimized.is_empty())?.recompiled.iter().take(NAMED);
+    list(methods.map(|row| format!("{} {}×", without_signature(&row.method), row.count)), ", ")
+}
+
+fn trackers(figures: &Figures) -> Option<String> {
+    let whole = figures.trackers.iter().filter(|tracker| tracker.key.is_none()).take(NAMED);
+    let words = whole.map(|tracker| {
+        let totals = tracker.totals;
+        format!("{} {} in {}", tracker.name, size(totals.accumulated), count(totals.count, "scope"))
+    });
+    list(words, ", ")
+}
+
+fn dropped(log: &Log) -> Option<String> {
+    let kinds = log.dropped.iter().map(|(kind, &lost)| count(lost, &format!("{} record", kind.name())));
+    list(kinds, ", ").map(|kinds| kinds + ", which these figures leave out")
+}
+
+fn gaps(log: &Log) -> Option<String> {
+    let some = |count: u64| (count > 0).then_some(count);
+    let cut_short = match (log.runs_without_summary, log.runs) {
+        (0, _) => String::new(),
+        (_, 1) => "ends without a summary: the JVM is still running, or it was killed".into(),
+        (cut, runs) => format!("ends without a summary in {cut} of {runs} runs"),
+    };
+    let elsewhere = if_known(some(log.pauses_in_other_files), |pauses| {
+        format!("lacks {} that its summary counts, as when a rotated file is missing", count(pauses, "pause"))
+    });
+    let skipped = if_known(some(log.skipped_lines), |lines| format!("{} skipped", count(lines, "line")));
+    list([cut_short, elsewhere, skipped], "; ")
+}
