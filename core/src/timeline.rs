@@ -16,8 +16,6 @@ pub struct Timeline {
 fn position(event: &Event) -> Uptime {
     match &event.record {
         Record::Pause(pause) => pause.start,
-        // It must not wait for the end of the pause that it warns of.
-        Record::LongPause(pause) => pause.start,
         _ => event.t,
     }
 }
@@ -36,8 +34,7 @@ impl Timeline {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::event::{Kind, LongPause, Pause, Unload};
-    use crate::units::Span;
+    use crate::event::{Kind, Pause, Unload};
 
     #[test]
     fn a_pause_precedes_what_happened_during_it_and_later_events_wait() {
@@ -48,14 +45,6 @@ mod tests {
             timeline.release(Uptime(30)).iter().map(|event| (event.t.0, event.record.kind())).collect();
         assert_eq!(order, [(5, Kind::Unload), (20, Kind::Pause), (15, Kind::Unload)]);
         assert_eq!(timeline.waiting, [unload(40)]);
-    }
-
-    #[test]
-    fn the_warning_of_a_long_pause_does_not_wait_for_that_pause() {
-        let warning = Event::new(Uptime(90), LongPause { start: Uptime(10), running: Span(80) });
-        let mut timeline =
-            Timeline { waiting: vec![Event::new(Uptime(15), Unload::default()), warning.clone()] };
-        assert_eq!(timeline.release(Uptime(10)), [warning]);
     }
 
     #[test]

@@ -38,6 +38,7 @@ pub struct Delivery {
     latest: Uptime,
     ever_written: bool,
     complained: bool,
+    _open: outbox::Open,
 }
 
 impl Delivery {
@@ -57,11 +58,11 @@ impl Delivery {
             latest: Uptime(0),
             ever_written: false,
             complained: false,
+            _open: outbox::Open,
         }
     }
 
     pub fn run(mut self, batches: &Receiver<Batch>, stop: &Stop) {
-        let _open = outbox::Open;
         if self.persist(stop, |this| this.prepare(0)).is_none() {
             return;
         }
