@@ -85,14 +85,6 @@ pub struct Session {
 }
 
 impl Session {
-    /// What has to happen before the JVM initialises, when the agent is loaded with it.
-    pub fn prepare(jvm: &'static Jvm, options: &Options) {
-        guard::install();
-        if options.jit {
-            jit::prepare(jvm);
-        }
-    }
-
     /// Gets the threads and the log first, so that a failure leaves nothing switched on.
     pub fn start(
         jvm: &'static Jvm,
@@ -100,7 +92,6 @@ impl Session {
         options: &Options,
         attached: bool,
     ) -> Result<Session, String> {
-        guard::install();
         let clock_fault = clock::set_origin(jvm, jni).err();
         let now = clock::now();
         let reserve = |part| Worker::reserve(part).map_err(|error| format!("cannot start a thread: {error}"));

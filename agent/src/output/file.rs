@@ -144,6 +144,7 @@ impl Held {
 
     /// `None` if a live JVM holds the file.
     fn lock(path: &Path) -> io::Result<Option<Held>> {
+        let before = fs::metadata(path).ok();
         let file =
             File::options().read(true).append(true).create(true).custom_flags(libc::O_NOCTTY).open(path)?;
         // A file system without locks still gets its log.
@@ -151,11 +152,13 @@ impl Held {
             return Ok(None);
         }
         // Rotation renames the file that a symbolic link leads to, and leaves the link alone.
-        let (path, open) = (path.canonicalize()?, file.metadata()?);
-        // If the name leads elsewhere by now, its holder has just rotated this file away.
-        let still_named = identity(&fs::metadata(&path)?) == identity(&open);
-        let held = Held { path, file, identity: identity(&open), size: open.len(), header_end: None };
-        Ok((still_named && open.is_file()).then_some(held))
+        let path = path.canonicalize()?;
+        // If the name leads elsewhere by now, its holder has just rotated this file away. Both looks go through
+        // the name, since a layered file system may give the descriptor another identity.
+        let after = fs::metadata(&path)?;
+        let unchanged = before.is_none_or(|before| identity(&before) == identity(&after));
+        let held = Held { path, file, identity: identity(&after), size: after.len(), header_end: None };
+        Ok((unchanged && after.is_file()).then_some(held))
     }
 
     fn is_empty_or_ours(&self) -> bool {
