@@ -1,7 +1,7 @@
 //! Asks the agent in a JVM for something, loading it first if need be.
 
 use super::listener::{Deadline, Listener};
-use super::target::{StillStarting, Target};
+use super::target::{NotYet, Target};
 use crate::replies::Replies;
 use crate::report::words::printable;
 use crate::unpack::Embedded;
@@ -12,6 +12,7 @@ use std::io::{self, ErrorKind, Read};
 use std::net::Shutdown;
 use std::os::unix::net::UnixStream;
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Duration;
 
 const TIMEOUT: &str = "5s";
@@ -44,6 +45,17 @@ impl Route {
         Route { pid, timeout: TIMEOUT.parse().expect("a valid time"), library: None }
     }
 
+    /// Waits for a launcher that has yet to load its JVM.
+    pub fn target(&self) -> anyhow::Result<Arc<Target>> {
+        let deadline = Deadline::after(self.timeout.into());
+        loop {
+            match Target::open(self.pid) {
+                Err(why) if why.is::<NotYet>() && deadline.pause() => {}
+                target => return target.map(Arc::new),
+            }
+        }
+    }
+
     pub fn ask(&self, target: &Target, action: Action) -> anyhow::Result<Answer> {
         let (pid, deadline) = (self.pid, Deadline::after(self.timeout.into()));
         target.process.as_owner(|| {
@@ -68,7 +80,7 @@ impl Route {
                     None => bail!("JVM {pid} did not load {}: {remark}", library.display()),
                 }
                 if !deadline.pause() {
-                    bail!(StillStarting(pid));
+                    bail!(NotYet::Started(pid));
                 }
                 listener = Listener::connect(target, deadline)?;
             }

@@ -1,6 +1,6 @@
 //! HotSpot's attach listener: how to wake it, and how to have it load a library.
 
-use super::target::{StillStarting, Target};
+use super::target::{NotYet, Target};
 use crate::folder::{self, Folder};
 use crate::report::words::printable;
 use anyhow::{Context, bail, ensure};
@@ -80,7 +80,7 @@ impl Listener {
                 }
                 if trigger.is_none() {
                     match target.check_that_sigquit_is_safe() {
-                        Err(why) if why.is::<StillStarting>() => obstacle = Some(why),
+                        Err(why) if why.is::<NotYet>() => obstacle = Some(why),
                         Err(why) => return Err(why),
                         Ok(()) => (trigger, obstacle) = (Some(wake(target, &tmp)?), None),
                     }

@@ -20,7 +20,7 @@ pub fn place(flags: AgentFlags, target: &Target) -> anyhow::Result<AgentFlags> {
     if !flags.has("file") && !here_will_do() {
         return in_private_folder(flags, target, "jvmpulse-%p.log");
     }
-    flags.anchored(&if target.shares_our_files { env::current_dir()? } else { target.working_folder()? })
+    flags.anchored(&if target.shares_our_files { env::current_dir()? } else { target.working_folder.clone() })
 }
 
 pub fn in_private_folder(flags: AgentFlags, target: &Target, name: &str) -> anyhow::Result<AgentFlags> {

@@ -44,7 +44,7 @@ pub struct Args {
 
 pub fn attach(Args { route, duration, agent }: Args) -> anyhow::Result<ExitCode> {
     let (pid, duration) = (route.pid, duration.map(Duration::from));
-    let target = Arc::new(Target::open(pid)?);
+    let target = route.target()?;
     let takes_any = agent.is_empty();
     let options = log::place(agent, &target)?.text();
     let until = duration.map_or(Until::Detached, |limit| Until::Released { limit: Some(limit) });
@@ -72,7 +72,7 @@ pub fn attach(Args { route, duration, agent }: Args) -> anyhow::Result<ExitCode>
 }
 
 pub fn detach(route: Route) -> anyhow::Result<ExitCode> {
-    let (pid, target) = (route.pid, Target::open(route.pid)?);
+    let (pid, target) = (route.pid, route.target()?);
     // Asking would load the library into a JVM that never had it.
     let answer =
         if target.may_be_recording()? { route.ask(&target, Action::Detach)? } else { Answer::NotRunning };

@@ -118,12 +118,25 @@ impl Process {
         self.inspect("root", |root| Folder::open(&root, Path::new("/")))
     }
 
+    /// Its working folder, as it sees it.
+    pub fn working_folder(&self) -> anyhow::Result<PathBuf> {
+        // Linux gives both links from our root if it can, which for a process under chroot is not its own.
+        let (root, folder) = (self.inspect("root", fs::read_link)?, self.inspect("cwd", fs::read_link)?);
+        Ok(Path::new("/").join(folder.strip_prefix(root).unwrap_or(&folder)))
+    }
+
     /// Whether a path means the same file to it as to us.
     pub fn shares_our_files(&self) -> anyhow::Result<bool> {
         let identity = |path: PathBuf| path.metadata().map(|about| (about.dev(), about.ino()));
         let same =
             |name| anyhow::Ok(self.inspect(name, identity)? == identity(Path::new("/proc/self").join(name))?);
         Ok(same("root")? && same("ns/mnt")?)
+    }
+
+    pub fn thread_names(&self) -> Vec<String> {
+        let threads = fs::read_dir(self.entry("task")).into_iter().flatten().flatten();
+        let names = threads.filter_map(|thread| fs::read_to_string(thread.path().join("comm")).ok());
+        names.map(|name| name.trim_end().into()).collect()
     }
 
     /// The path of each file that it has mapped.

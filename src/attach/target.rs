@@ -6,6 +6,7 @@ use crate::folder::{self, Folder, Places};
 use crate::report::words::printable;
 use anyhow::{Context, bail, ensure};
 use libc::{SIGQUIT, SIGTERM};
+use std::fmt;
 use std::fs::{self, File};
 use std::io::Read;
 use std::path::{Path, PathBuf};
@@ -22,10 +23,14 @@ pub struct Target {
     pub root: Folder,
     /// Whether a path means the same file to it as to us.
     pub shares_our_files: bool,
+    /// As it sees it.
+    pub working_folder: PathBuf,
+    environment: Vec<String>,
     counters_file: Option<PathBuf>,
 }
 
 impl Target {
+    /// Reads here all that needs more rights than the JVM's own, which a JVM with capabilities does.
     pub fn open(pid: u32) -> anyhow::Result<Target> {
         let process = Process::open(pid)?;
         let files = process.mapped_files()?;
@@ -33,7 +38,7 @@ impl Target {
             |prefix: &str| files.iter().any(|path| path.rsplit('/').next().unwrap_or("").starts_with(prefix));
         if !has("libjvm.so") {
             let name = printable(&process.status.name());
-            ensure!(name != "java", "process {pid} is still starting, and has not loaded its JVM yet");
+            ensure!(name != "java", NotYet::Started(pid));
             bail!("process {pid} ({name}) is not a JVM; 'jvmpulse ps' lists those that are");
         }
         ensure!(!has("libj9vm"), "process {pid} is an OpenJ9 JVM, and jvmpulse needs HotSpot");
@@ -41,6 +46,8 @@ impl Target {
             .iter()
             .find_map(|path| Some(format!("/tmp{}", &path[path.rfind("/hsperfdata_")?..]).into()));
         Ok(Target {
+            working_folder: process.working_folder()?,
+            environment: split_at_nul(&process.inspect("environ", fs::read)?),
             root: process.root()?,
             shares_our_files: process.shares_our_files()?,
             process,
@@ -57,13 +64,6 @@ impl Target {
         if self.is_neighbour() { Places::Own } else { Places::Under(&self.root) }
     }
 
-    pub fn working_folder(&self) -> anyhow::Result<PathBuf> {
-        // Linux gives both links from our root if it can, which for a process under chroot is not its own.
-        let link = |name| self.process.inspect(name, fs::read_link);
-        let (root, folder) = (link("root")?, link("cwd")?);
-        Ok(Path::new("/").join(folder.strip_prefix(root).unwrap_or(&folder)))
-    }
-
     /// Empty with `-XX:+PerfDisableSharedMem` or `-XX:-UsePerfData`.
     pub fn counters(&self) -> Counters {
         self.counters_file
@@ -75,11 +75,8 @@ impl Target {
 
     /// Without memfds, which Linux has had since 3.17, only the agent's threads give it away.
     pub fn may_be_recording(&self) -> anyhow::Result<bool> {
-        let is_ours = |thread: fs::DirEntry| {
-            fs::read(thread.path().join("comm")).is_ok_and(|name| name.starts_with(b"jvmpulse-"))
-        };
-        Ok(self.process.recording()?.is_some()
-            || fs::read_dir(self.process.entry("task"))?.flatten().any(is_ours))
+        let has_our_threads = || self.process.thread_names().iter().any(|name| name.starts_with("jvmpulse-"));
+        Ok(self.process.recording()?.is_some() || has_our_threads())
     }
 
     pub fn command_line(&self) -> Vec<String> {
@@ -89,7 +86,7 @@ impl Target {
     /// Fails unless SIGQUIT would start its attach listener, rather than end it or make it print its threads.
     pub fn check_that_sigquit_is_safe(&self) -> anyhow::Result<()> {
         let (pid, status, counters) = (self.process.pid, self.process.look_again()?, self.counters());
-        let arguments = self.arguments()?;
+        let arguments = self.arguments();
         let is_on = |flag: &str, alias: Option<&str>| {
             let setting = |argument: &String| match argument.trim_start_matches("-XX:").strip_suffix(flag) {
                 Some(sign @ ("+" | "-")) => Some(sign == "+"),
@@ -105,39 +102,35 @@ impl Target {
         }
         // Since JDK 17 SIGQUIT is caught long before it is served. SIGTERM is caught once Java code has run.
         let handles_signals = status.catches(SIGQUIT) && (status.catches(SIGTERM) || status.ignores(SIGTERM));
-        let started = counters.number("sun.rt.createVmEndTime").map(|time| time != 0);
         let shuns_signals = is_on("ReduceSignalUsage", Some("-Xrs"));
-        if started == Some(false) || (started.is_none() && !handles_signals && !shuns_signals) {
-            bail!(StillStarting(pid));
-        }
-        ensure!(
-            handles_signals && !shuns_signals,
-            "JVM {pid} has no attach socket in /tmp and does not handle SIGQUIT (-Xrs), so it cannot be asked for one"
-        );
+        // A JVM deletes any socket of its pid just before it starts this thread. Old ones name no threads.
+        let threads = self.process.thread_names();
+        let has = |name: &str| threads.iter().any(|thread| thread == name);
+        let by_threads =
+            || if has("VM Thread") { has("Service Thread") } else { handles_signals || shuns_signals };
+        let started = counters.number("sun.rt.createVmEndTime").map_or_else(by_threads, |time| time != 0);
+        ensure!(started, NotYet::Started(pid));
+        ensure!(handles_signals && !shuns_signals, NotYet::Listening(pid));
         Ok(())
     }
 
     /// Its arguments in the order that it read them, with those from its environment and from files.
-    fn arguments(&self) -> anyhow::Result<Vec<String>> {
-        let environment = split_at_nul(&self.process.inspect("environ", fs::read)?);
+    fn arguments(&self) -> Vec<String> {
         let values = |names: &[&str]| -> Vec<String> {
-            let value = |name: &&str| environment.iter().find_map(|variable| variable.strip_prefix(name));
+            let value =
+                |name: &&str| self.environment.iter().find_map(|variable| variable.strip_prefix(name));
             names.iter().filter_map(value).flat_map(words).collect()
         };
-        let folder = self.working_folder()?;
         let expand = |argument: String| {
             let file =
                 ["@", "-XX:VMOptionsFile=", "-XX:Flags="].iter().find_map(|form| argument.strip_prefix(form));
-            match file.and_then(|file| self.read(&folder.join(file))) {
+            match file.and_then(|file| self.read(&self.working_folder.join(file))) {
                 Some(text) => words(&String::from_utf8_lossy(&text)),
                 None => vec![argument],
             }
         };
-        Ok([values(&EARLY_OPTIONS), self.command_line(), values(&LATE_OPTIONS)]
-            .into_iter()
-            .flatten()
-            .flat_map(expand)
-            .collect())
+        let all = [values(&EARLY_OPTIONS), self.command_line(), values(&LATE_OPTIONS)];
+        all.into_iter().flatten().flat_map(expand).collect()
     }
 
     /// Reads a regular file of its own, with its rights.
@@ -154,13 +147,25 @@ impl Target {
     }
 }
 
-/// The one refusal that is worth waiting out.
+/// The refusals that are worth waiting out, each with the JVM's pid.
 #[derive(Debug)]
-pub struct StillStarting(pub u32);
+pub enum NotYet {
+    Started(u32),
+    /// With `-Xrs` a JVM opens its socket unasked, a moment after it has started.
+    Listening(u32),
+}
 
-impl std::fmt::Display for StillStarting {
-    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        write!(f, "JVM {} is still starting", self.0)
+impl fmt::Display for NotYet {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            NotYet::Started(pid) => write!(f, "JVM {pid} is still starting"),
+            NotYet::Listening(pid) => {
+                write!(
+                    f,
+                    "JVM {pid} has no attach socket in /tmp, and would die of a SIGQUIT that asks for one (-Xrs)"
+                )
+            }
+        }
     }
 }
 

@@ -19,15 +19,14 @@ pub struct Watch {
 impl Watch {
     /// Uses the agent that is recording. If none is, attaches until this is dropped or the tool dies.
     pub fn begin(pid: u32) -> anyhow::Result<Watch> {
-        let target = Arc::new(Target::open(pid)?);
+        let route = Route::to(pid);
+        let target = route.target()?;
         let (recording, lease) = match target.process.recording()? {
             Some(recording) => (recording, None),
             None => {
                 let flags = AgentFlags::default().with("format", "json").with("filecount", "1");
                 let options = log::in_private_folder(flags, &target, "top-%p.log")?.text();
-                match Route::to(pid)
-                    .ask(&target, Action::Start { options, until: Until::Released { limit: None } })?
-                {
+                match route.ask(&target, Action::Start { options, until: Until::Released { limit: None } })? {
                     Answer::Started(recording, lease) => (recording, Some(lease)),
                     Answer::AlreadyRunning(recording) => (recording, None),
                     _ => bail!("JVM {pid} did not start recording"),

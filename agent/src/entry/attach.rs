@@ -2,6 +2,7 @@
 
 use super::caller::Caller;
 use super::current::{self, Current};
+use super::startup;
 use crate::guard::Part;
 use crate::jvm::Jvm;
 use crate::output::complain;
@@ -25,6 +26,7 @@ pub fn serve(jvm: &'static Jvm, jni: &mut JNIEnv, text: &str) -> jint {
     };
     let mut current = current::lock();
     let mut reply = match &request.action {
+        _ if startup::is_pending() => Reply::StillStarting,
         Action::Detach => current.stop(),
         Action::Start { options: text, .. } => match Options::parse(text) {
             Ok(options) => current.start(jvm, jni, &options, text, true),

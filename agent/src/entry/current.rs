@@ -96,7 +96,10 @@ impl Current {
 
     /// Asks to hear of the JVM's exit first, so that the exit cannot slip in between.
     fn phase(&mut self, jvm: &Jvm) -> Result<u32, String> {
-        let jvmti = self.lifecycle.map_or_else(|| Jvmti::new(jvm), Ok)?;
+        // Between loading its agents and going live, HotSpot hands out no environment.
+        let Some(jvmti) = self.lifecycle.or_else(|| Jvmti::new(jvm).ok()) else {
+            return Ok(sys::JVMTI_PHASE_PRIMORDIAL);
+        };
         self.lifecycle = Some(jvmti);
         let listening = jvmti
             .set_callbacks(|callbacks| callbacks.VMDeath = Some(on_vm_death))

@@ -11,10 +11,18 @@ use jvmpulse_core::control::{REPLY_VARIABLE, Reply};
 use jvmpulse_core::options::{self, Options, Refusal};
 use jvmti_bindings::sys::jni as raw;
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::{env, process};
 
 /// The options, and the text that they came from.
 static OPTIONS: OnceLock<(Options, String)> = OnceLock::new();
+
+static PENDING: AtomicBool = AtomicBool::new(false);
+
+/// Whether the recording that `-agentpath` asked for is yet to start, so that no attach may take its place.
+pub fn is_pending() -> bool {
+    PENDING.load(Relaxed)
+}
 
 pub fn load(jvm: &'static Jvm, text: &str) -> jint {
     let options = match Options::parse(text) {
@@ -34,8 +42,9 @@ pub fn load(jvm: &'static Jvm, text: &str) -> jint {
         ));
         return JNI_OK;
     }
-    if let Err(why) = await_init(jvm) {
-        give_up(&why);
+    match await_init(jvm) {
+        Ok(()) => PENDING.store(true, Relaxed),
+        Err(why) => give_up(&why),
     }
     JNI_OK
 }
@@ -53,7 +62,9 @@ unsafe extern "system" fn on_vm_init(_: *mut sys::jvmtiEnv, jni: *mut raw::JNIEn
         else {
             return;
         };
-        let reply = current::lock().start(jvm::get(), &mut jni, options, text, false);
+        let mut current = current::lock();
+        PENDING.store(false, Relaxed);
+        let reply = current.start(jvm::get(), &mut jni, options, text, false);
         if let Reply::Failed(why) = &reply {
             give_up(why);
         }
