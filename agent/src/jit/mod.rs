@@ -1,5 +1,72 @@
 //! Compilations and the code cache.
+//!
+//! A compilation goes from `events` through `queue` to `rows`, which adds what HotSpot's log tells of it.
+
+mod code_cache;
+mod code_heap;
+mod counters;
+mod debug_info;
+mod events;
+mod memory;
+mod nmethod;
+mod queue;
+mod rows;
+mod subscription;
+
+use crate::jvm::clock;
+use crate::session::Setup;
+use code_cache::CodeCache;
+use code_heap::Heaps;
+use counters::Counters;
+use jvmpulse_core::units::Uptime;
+use rows::{Rows, Times};
+use subscription::Subscription;
 
 pub fn prepare(_: &'static crate::jvm::Jvm) {}
 
-pub fn start(_: &mut crate::session::Setup) {}
+pub fn start(setup: &mut Setup) {
+    start_rows(setup);
+    match Heaps::find(&setup.jvm.structs).and_then(|heaps| heaps.gauges()) {
+        Some(gauges) => setup.sources.push(Box::new(CodeCache::new(setup.jvm, gauges))),
+        None => setup.unavailable("the code cache's occupancy", "this JVM's code heaps are unfamiliar"),
+    }
+}
+
+fn start_rows(setup: &mut Setup) {
+    let times = tap_compilers(setup);
+    let subscription = Subscription::start(setup).map_err(|why| setup.unavailable("compilations", why)).ok();
+    // Only now, so that each compilation that they count has its event.
+    let counters = Counters::new(setup.jvm, setup.attached);
+    if counters.is_none() && times != Times::StartAndEnd {
+        setup.unavailable(
+            "total compile time and failed compilations",
+            "this JVM has no perf counters for them",
+        );
+    }
+    let events = subscription.map(|subscription| subscription.keep(setup, counters));
+    let memory = events.and_then(|_| memory::start(setup));
+    let since = if setup.attached { clock::now() } else { Uptime(0) };
+    setup.sources.push(Box::new(Rows::new(events, counters, times, memory, since)));
+}
+
+fn tap_compilers(setup: &mut Setup) -> Times {
+    const DURATIONS: &str = "the durations of compilations";
+    // Ends are asked for first: a start whose end went unheard would look like a failure.
+    let ends = select(setup, "nmethod+install=info");
+    if let Err(why) = select(setup, "jit+compilation=debug") {
+        setup.unavailable(&format!("{DURATIONS}, and deoptimizations"), why);
+        return Times::Neither;
+    }
+    if select(setup, "deoptimization=debug").is_err() {
+        setup.unavailable("the reasons for deoptimizations", "HotSpot logs them from JDK 21");
+    }
+    if ends.is_err() {
+        setup.unavailable(DURATIONS, "HotSpot logs the end of a compilation from JDK 17");
+        return Times::Start;
+    }
+    Times::StartAndEnd
+}
+
+fn select(setup: &mut Setup, selection: &str) -> Result<(), String> {
+    setup.tap.as_mut().map_err(|why| why.clone())?.select(setup.jni, selection)
+}

@@ -1,0 +1,56 @@
+//! Compilations in a JVM that is attached to, and left again.
+
+use crate::harm::HELD_OFF;
+use crate::tap::{jcmd, spools};
+use crate::{HOT_METHODS, batch, define, has_note, hot_rows, jvmpulse, succeed};
+use jvmpulse_test_support::{Jdk, Running, on_jdks, records};
+use std::collections::BTreeSet;
+
+fn attach(jvm: &Running, log: &str) {
+    let (pid, log, library) = (jvm.pid().to_string(), jvm.path(log), jvmpulse_test_support::agent());
+    let (log, library) = (log.to_str().unwrap(), library.to_str().unwrap());
+    jvmpulse(&["attach", &pid, "--timeout", "60s", "--format", "json", "--file", log, "--library", library]);
+}
+
+fn detach(jvm: &Running) {
+    jvmpulse(&["detach", &jvm.pid().to_string(), "--timeout", "60s"]);
+}
+
+on_jdks!(an_attach_amid_class_unloading_keeps_names_and_repeats_nothing);
+fn an_attach_amid_class_unloading_keeps_names_and_repeats_nothing(jdk: &Jdk) {
+    let mut jvm = batch(jdk).spawn("JitLoaders unload");
+    define(&mut jvm, 190, 190);
+    jvm.send("400");
+    attach(&jvm, "jvmpulse.log");
+    define(&mut jvm, 220, 810);
+    let events = succeed(jvm).events();
+    let rows = hot_rows(&events);
+    assert!((220 * HOT_METHODS..=620 * HOT_METHODS).contains(&rows.len()), "{}", rows.len());
+    let names: BTreeSet<&str> = rows.iter().map(|row| row.method.name.as_str()).collect();
+    assert_eq!(names, ["first", "run", "second", "third"].into());
+    assert_eq!(rows.iter().map(|row| row.id).collect::<BTreeSet<_>>().len(), rows.len());
+    assert_eq!(records!(events, Dropped), []);
+}
+
+on_jdks!(each_session_has_its_own_rows_and_leaves_nothing_behind: local jdk8 jdk11 jdk25);
+fn each_session_has_its_own_rows_and_leaves_nothing_behind(jdk: &Jdk) {
+    const SESSIONS: usize = 10;
+    let mut jvm = batch(jdk).spawn("JitLoaders keep");
+    for session in 0..SESSIONS {
+        define(&mut jvm, 1, 3 * session + 1);
+        attach(&jvm, &format!("{session}.log"));
+        define(&mut jvm, 2, 3 * session + 3);
+        detach(&jvm);
+    }
+    assert!(spools(&jvm).is_empty());
+    assert!(!jcmd(jdk, &jvm, "VM.flags").contains("DebugNonSafepoints"));
+    assert!(jdk.release == 8 || !jcmd(jdk, &jvm, "VM.log list").contains("/proc/self/fd"));
+    let run = succeed(jvm);
+    for session in 0..SESSIONS {
+        let events = run.events_in(&format!("{session}.log"));
+        let rows = hot_rows(&events);
+        assert_eq!(rows.len(), 2 * HOT_METHODS);
+        assert!(rows.iter().all(|row| row.duration.is_some() == (jdk.release >= 17)));
+        assert_eq!(has_note(&events, HELD_OFF), jdk.release < 25);
+    }
+}
