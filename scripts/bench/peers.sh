@@ -1,0 +1,47 @@
+#!/usr/bin/env bash
+# The ways to watch a JVM that the overhead benchmarks take in turn. Source it in place of common.sh.
+# shellcheck disable=SC2034 # The variables are for the scripts that source this.
+# shellcheck source=scripts/bench/common.sh
+source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
+
+read -ra releases <<<"${RELEASES:-17 25}"
+watchers=(nothing jvmpulse xlog xlog-async jfr)
+
+# The threads that work for a watcher. JFR's sampler has no name before JDK 21, so its share is understated there.
+watching_threads='^(jvmpulse|JFR|AsyncLog|Service Thread)'
+
+probe=$scratch/probe.so
+cc -O2 -shared -fPIC -I"$jdks/8/include" -I"$jdks/8/include/linux" -o "$probe" "$root/scripts/bench/probe.c"
+
+# Sets `flags` to the JVM flags of a watcher.
+watch_with() {
+  rm -f ./*.log ./*.log.* ./*.jfr
+  case $1 in
+    nothing) flags=() ;;
+    jvmpulse) flags=("-agentpath:$agent") ;;
+    jvmpulse-*) flags=("-agentpath:$agent=format=${1#*-}") ;;
+    xlog) flags=('-Xlog:gc*:gc.log') ;;
+    xlog-async) flags=(-Xlog:async '-Xlog:gc*:gc.log') ;;
+    jfr) flags=('-XX:StartFlightRecording:filename=run.jfr' -Xlog:jfr+startup=off) ;;
+    compile-event) flags=("-agentpath:$probe=compile") ;;
+  esac
+}
+
+# added FILE BASELINE: each round's figure less the same round's without a watcher.
+added() {
+  paste "$1" "$2" | awk '{ print $1 - $2 }' >"$1.added"
+  echo "$1.added"
+}
+
+# thread_millis PID [PATTERN]: the CPU time so far of the threads whose name matches.
+thread_millis() {
+  local task
+  for task in /proc/"$1"/task/*; do
+    if [[ $(cat "$task/comm" 2>/dev/null) =~ ${2:-.} ]]; then cat "$task/schedstat" 2>/dev/null || true; fi
+  done | awk '{ nanos += $1 } END { printf "%.4f\n", nanos / 1e6 }'
+}
+
+# Waits until a program has printed a word into a file.
+wait_for() {
+  until grep -q "$1" "$2" 2>/dev/null; do sleep 0.05; done
+}
