@@ -63,9 +63,9 @@ impl HeapReader {
     pub fn find(jvm: &Jvm, symbols: &Symbols) -> Option<HeapReader> {
         let collector = jvm.collector();
         let getters = classes(collector).iter().find_map(|class| {
-            // SAFETY: the mangled names say that these are methods without arguments, and both give a `size_t`.
             let [used, capacity] = getter_names(class).map(|name| {
-                symbols.get(&name).map(|symbol| unsafe { mem::transmute::<usize, Getter>(symbol.address.0) })
+                // SAFETY: the mangled names say that these are methods without arguments. Both give a `size_t`.
+                Some(unsafe { mem::transmute::<usize, Getter>(symbols.get(&name)?.address.0) })
             });
             Some(HeapReader::Getters { heap: address(jvm)?, used: used?, capacity: capacity? })
         });

@@ -1,6 +1,7 @@
 //! Pauses, cycles and pools. A pause goes from `callbacks` through `queue` to `source`, and so to `core`.
 
 mod callbacks;
+mod cpu;
 mod g1;
 mod heap;
 mod managers;

@@ -1,24 +1,16 @@
 //! Finds, once, where this JVM keeps each fact of a `Sample`, and reads them. What is not found is named.
 
+use super::cpu::CpuClock;
 use super::g1;
 use super::heap::{self, HeapReader};
 use super::managers::{self, Manager};
 use super::safepoint::{self, Operations, SyncTime};
 use crate::jvm::memory::Slot;
 use crate::jvm::{Jvm, clock};
-use jvmpulse_core::event::{Collector, CpuTimes};
-use jvmpulse_core::gc::{CauseText, Edge, Layout, Sample, is_too_short_for_cpu};
-use jvmpulse_core::units::{Span, Uptime};
-use std::os::unix::fs::MetadataExt;
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use jvmpulse_core::event::Collector;
+use jvmpulse_core::gc::{CauseText, Edge, Layout, Sample};
 
 const NEXT_ID: &str = "_ZN4GCId8_next_idE";
-
-/// The kernel adds up CPU times thread by thread. Beyond this many threads that shows in a short pause.
-const FEW_THREADS: u64 = 128;
-
-/// With more threads, CPU times are read only while pauses last this long for each: over 100 times the cost.
-const PAUSE_FOR_EACH_THREAD: Span = Span(20_000);
 
 pub struct Probe {
     pub layout: Layout,
@@ -39,39 +31,8 @@ pub struct Probe {
     heap: Option<HeapReader>,
     regions: Option<g1::RegionCounts>,
     g1_state: Option<g1::CollectorState>,
-    cpu: Option<CpuClock>,
-}
-
-/// The process's CPU times. HotSpot gives none for the pauses of ZGC and Shenandoah, and neither do we.
-struct CpuClock {
-    tick: Span,
-    is_affordable: AtomicBool,
-    /// The time of the last reading, and its two values.
-    last: [AtomicU64; 3],
-}
-
-impl CpuClock {
-    #[inline]
-    fn read(&self, edge: Edge, now: Uptime, cpus: u32) -> Option<CpuTimes> {
-        if !self.is_affordable.load(Relaxed) {
-            return None;
-        }
-        let [at, user, sys] = &self.last;
-        if edge == Edge::Start || !is_too_short_for_cpu(now - Uptime(at.load(Relaxed)), cpus) {
-            let mut times = libc::tms { tms_utime: 0, tms_stime: 0, tms_cutime: 0, tms_cstime: 0 };
-            // SAFETY: `times` is valid to write to.
-            unsafe { libc::times(&mut times) };
-            at.store(now.0, Relaxed);
-            user.store(times.tms_utime as u64 * self.tick.0, Relaxed);
-            sys.store(times.tms_stime as u64 * self.tick.0, Relaxed);
-        }
-        Some(CpuTimes { user: Span(user.load(Relaxed)), sys: Span(sys.load(Relaxed)) })
-    }
-}
-
-fn configured(name: libc::c_int) -> u64 {
-    // SAFETY: `sysconf` only reads its argument.
-    unsafe { libc::sysconf(name) }.max(1) as u64
+    /// HotSpot gives no CPU times for the pauses of ZGC and Shenandoah, and neither do we.
+    pub cpu: Option<CpuClock>,
 }
 
 impl Probe {
@@ -94,7 +55,7 @@ impl Probe {
             layout: Layout {
                 collector,
                 release: jvm.release,
-                cpus: configured(libc::_SC_NPROCESSORS_ONLN) as u32,
+
                 managers: match managers.is_empty() {
                     true => managers::usual_names(jvm),
                     false => managers.iter().map(|manager| manager.name.clone()).collect(),
@@ -125,11 +86,7 @@ impl Probe {
             heap: HeapReader::find(jvm, &symbols),
             regions: is(&[G1]).then(|| g1::RegionCounts::find(jvm)).flatten(),
             g1_state: is(&[G1]).then(|| g1::CollectorState::find(jvm, &symbols)).flatten(),
-            cpu: is(&[Serial, Parallel, Cms, G1]).then(|| CpuClock {
-                tick: Span(1_000_000_000 / configured(libc::_SC_CLK_TCK)),
-                is_affordable: AtomicBool::new(true),
-                last: Default::default(),
-            }),
+            cpu: is(&[Serial, Parallel, Cms, G1]).then(CpuClock::new),
             managers,
         };
         if !is(&[Epsilon]) {
@@ -176,15 +133,6 @@ impl Probe {
             .collect()
     }
 
-    /// Decides whether the callbacks can afford to read CPU times, given a recent pause. Tells if that changed to no.
-    pub fn weigh_cpu_times(&self, recent_pause: Option<Span>) -> bool {
-        let Some(cpu) = &self.cpu else { return false };
-        let threads = std::fs::metadata("/proc/self/task").map_or(0, |tasks| tasks.nlink());
-        let is_affordable = threads <= FEW_THREADS
-            || recent_pause.is_none_or(|pause| pause.0 >= threads * PAUSE_FOR_EACH_THREAD.0);
-        cpu.is_affordable.swap(is_affordable, Relaxed) && !is_affordable
-    }
-
     /// What any thread may read at any time.
     #[inline]
     fn counters(&self, edge: Edge) -> Sample {
@@ -214,7 +162,7 @@ impl Probe {
         let at = clock::now();
         let mut sample = Sample {
             at,
-            cpu: self.cpu.as_ref().and_then(|cpu| cpu.read(edge, at, self.layout.cpus)),
+            cpu: self.cpu.as_ref().and_then(|cpu| cpu.read(edge, at)),
             // SAFETY: the caller vouches for the thread and the safepoint.
             heap: self.heap.as_ref().and_then(|heap| unsafe { heap.read(edge) }),
             regions: self.regions.as_ref().map(g1::RegionCounts::read),

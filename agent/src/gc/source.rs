@@ -40,7 +40,7 @@ impl GcSource {
         watch.seen.iter().zip(&polled).for_each(|(seen, index)| seen.store(*index, Relaxed));
         // An earlier session may have left samples behind.
         drop(watch.queue.exchange(Batch::with_capacity(BATCH)));
-        probe.weigh_cpu_times(None);
+
         Self {
             watch,
             classifier: Classifier::new(probe.layout.clone(), &polled, threshold),
@@ -63,6 +63,17 @@ impl GcSource {
             }
         }
         self.own.push(Input::Sample(self.watch.probe.outside_pause()));
+    }
+
+    fn weigh_cpu_times(&mut self, now: Uptime, first_new: usize, out: &mut Vec<Event>) {
+        let pauses = out[first_new..].iter().filter_map(|event| {
+            if let Record::Pause(pause) = &event.record { Some(pause.duration) } else { None }
+        });
+        let Some((cpu, longest)) = self.watch.probe.cpu.as_ref().zip(pauses.max()) else { return };
+        if !cpu.weigh(longest) && !std::mem::replace(&mut self.has_noted_cpu, true) {
+            let why = "with this many threads, reading them would lengthen a short pause".into();
+            out.push(Event::new(now, Unavailable { what: "CPU times of some pauses".into(), why }));
+        }
     }
 
     fn recycle(&mut self, mut batch: Box<Batch<Input>>) {
@@ -106,16 +117,7 @@ impl Source for GcSource {
         }
         self.own.clear();
         self.recycle(batch);
-        let pauses = out[first_new..].iter().filter_map(|event| {
-            if let Record::Pause(pause) = &event.record { Some(pause.duration) } else { None }
-        });
-        if pauses.max().is_some_and(|longest| self.watch.probe.weigh_cpu_times(Some(longest)))
-            && !self.has_noted_cpu
-        {
-            self.has_noted_cpu = true;
-            let why = "with this many threads, reading them would lengthen a short pause".into();
-            out.push(Event::new(now, Unavailable { what: "CPU times of some pauses".into(), why }));
-        }
+        self.weigh_cpu_times(now, first_new, out);
     }
 
     fn finish(&mut self, now: Uptime, out: &mut Vec<Event>) {

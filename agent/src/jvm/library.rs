@@ -24,7 +24,7 @@ impl Library {
             }
             let handle = libc::dlopen(found.dli_fname, libc::RTLD_LAZY | libc::RTLD_NOLOAD);
             let path = OsStr::from_bytes(CStr::from_ptr(found.dli_fname).to_bytes()).into();
-            (!handle.is_null()).then(|| Library {
+            (!handle.is_null()).then_some(Library {
                 handle: handle as usize,
                 base: Address(found.dli_fbase as usize),
                 path,

@@ -147,6 +147,9 @@ pub struct Pause {
     #[serde(rename = "safepoint_sync_ms")]
     pub safepoint_sync: Option<Span>,
     pub cpu: Option<CpuTimes>,
+    /// `cpu` is this pause's share, by duration, of a stop that held several.
+    #[serde(default, skip_serializing_if = "is_false")]
+    pub cpu_estimated: bool,
     #[serde(rename = "promoted_bytes")]
     pub promoted: Option<Bytes>,
     pub humongous: Option<Change>,

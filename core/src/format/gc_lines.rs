@@ -27,6 +27,7 @@ pub struct Detail {
     pub humongous: Option<Change>,
     pub evacuation_failure: Option<bool>,
     pub merged: Option<u32>,
+    pub cpu_estimated: Option<bool>,
     pub aborted: Option<bool>,
 }
 
@@ -36,6 +37,7 @@ impl Detail {
         (pause.heap, pause.humongous, pause.merged) = (self.heap, self.humongous, self.merged);
         (pause.safepoint_sync, pause.promoted) = (self.safepoint_sync_ms, self.promoted_bytes);
         pause.evacuation_failure = self.evacuation_failure == Some(true);
+        pause.cpu_estimated = self.cpu_estimated == Some(true);
     }
 
     pub fn complete_cycle(self, cycle: &mut Cycle) {
@@ -119,6 +121,7 @@ impl Formatter {
             humongous: pause.humongous,
             evacuation_failure: pause.evacuation_failure.then_some(true),
             merged: pause.merged,
+            cpu_estimated: pause.cpu_estimated.then_some(true),
             ..Detail::default()
         };
         self.details(t, pause.id, &pause.pools, &detail, out)

@@ -17,7 +17,6 @@ const MAX_DEPTH: usize = 8;
 pub struct Layout {
     pub collector: Option<Collector>,
     pub release: Option<u32>,
-    pub cpus: u32,
     /// The names of the GarbageCollectorMXBeans, the young one first.
     pub managers: Vec<String>,
     pub pools: Vec<String>,

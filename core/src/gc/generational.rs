@@ -1,9 +1,9 @@
 //! Serial and Parallel, and CMS outside its cycles. Before JDK 25 one bracket may hold several collections.
 
 use super::bracket::{Bracket, Collection};
-use super::{Layout, Role, Rules, Sample, is_too_short_for_cpu};
+use super::{Layout, Role, Rules, Sample};
 use crate::event::{Collector, CpuTimes, Event, Heap, Pause, Pool, is_old_pool};
-use crate::units::Bytes;
+use crate::units::{Bytes, Span};
 
 pub struct Generational {
     layout: Layout,
@@ -30,7 +30,7 @@ impl Generational {
         }
         self.next_id = id;
         self.refine_causes(&bracket, &mut pauses);
-        self.share_cpu(whole.cpu, &mut pauses);
+        share_cpu(&whole, &mut pauses);
         pauses
     }
 
@@ -56,17 +56,6 @@ impl Generational {
             _ => {}
         }
     }
-
-    /// CPU times are read for the bracket as a whole. They belong to one pause if the others are too short for any.
-    fn share_cpu(&self, cpu: Option<CpuTimes>, pauses: &mut [Pause]) {
-        let is_short =
-            |pause: &Pause| pauses.len() > 1 && is_too_short_for_cpu(pause.duration, self.layout.cpus);
-        let short: Vec<bool> = pauses.iter().map(is_short).collect();
-        let is_one_long = short.iter().filter(|short| !**short).count() == 1;
-        for (pause, short) in pauses.iter_mut().zip(short) {
-            pause.cpu = if short { cpu.and(Some(CpuTimes::default())) } else { cpu.filter(|_| is_one_long) };
-        }
-    }
 }
 
 impl Rules for Generational {
@@ -84,6 +73,18 @@ impl Rules for Generational {
 
     fn between(&mut self, earlier: &Sample, now: &Sample, out: &mut Vec<Event>) {
         super::bracket::report_counted(&self.layout, earlier, now, out);
+    }
+}
+
+/// CPU times are read for the bracket as a whole. Its pauses get a share each, by their durations.
+fn share_cpu(whole: &Pause, pauses: &mut [Pause]) {
+    const STEP: u64 = Span::from_millis(10).0;
+    let is_shared = pauses.len() > 1 && whole.cpu.is_some_and(|cpu| cpu != CpuTimes::default());
+    for pause in pauses {
+        let share = pause.duration.0 as f64 / whole.duration.0.max(1) as f64;
+        let part = |time: Span| Span(((time.0 / STEP) as f64 * share).round() as u64 * STEP);
+        pause.cpu = whole.cpu.map(|cpu| CpuTimes { user: part(cpu.user), sys: part(cpu.sys) });
+        pause.cpu_estimated = is_shared;
     }
 }
 

@@ -17,7 +17,7 @@ pub use classifier::{Classifier, Input, Layout};
 pub use sample::*;
 
 use crate::event::{Collector, Event};
-use crate::units::{Span, Uptime};
+use crate::units::Uptime;
 use bracket::{Bracket, Collection};
 
 /// How one collector's pauses and cycles are told apart and named.
@@ -83,11 +83,6 @@ impl Rules for Unknown {
 fn split_id(message: &str) -> Option<(u32, &str)> {
     let (id, rest) = message.strip_prefix("GC(")?.split_once(") ")?;
     Some((id.parse().ok()?, rest))
-}
-
-/// Whether a pause's CPU times round to zero even if every CPU worked through all of it.
-pub fn is_too_short_for_cpu(duration: Span, cpus: u32) -> bool {
-    duration.0.saturating_mul(cpus.into()) < Span::from_millis(5).0
 }
 
 #[cfg(test)]

@@ -3,7 +3,7 @@
 use super::g1_cycle::{CycleTracker, Step};
 use super::*;
 use crate::event::{Change, G1Cycle, Pause, Record};
-use crate::units::Bytes;
+use crate::units::{Bytes, Span};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 

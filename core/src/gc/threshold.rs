@@ -2,6 +2,7 @@
 
 use crate::event::{Event, Pool, Record, Threshold, is_heap_pool, is_old_pool};
 use crate::options::Limit;
+use crate::summary::{cycle_collects_old, pause_collects_old};
 use crate::units::Bytes;
 use std::collections::HashSet;
 
@@ -17,15 +18,13 @@ impl Thresholds {
 
     pub fn check(&mut self, event: &Event) -> Vec<Event> {
         let (id, pools, collects_old) = match &event.record {
-            Record::Pause(pause) => match (pause.name.as_deref(), pause.subtype.as_deref()) {
-                (Some("Full"), _) | (_, Some("Mixed")) => (pause.id, &pause.pools, true),
-                // A failed young collection says nothing of what is alive: the Full one that follows does.
-                (Some("Young"), _) if !pause.evacuation_failure => (pause.id, &pause.pools, false),
-                _ => return Vec::new(),
-            },
-            Record::Cycle(cycle) if !cycle.aborted => {
-                (cycle.id, &cycle.pools, !cycle.name.starts_with("Minor"))
+            // A failed young collection says nothing of what is alive: the Full one that follows does.
+            Record::Pause(pause)
+                if !pause.evacuation_failure && matches!(pause.name.as_deref(), Some("Young" | "Full")) =>
+            {
+                (pause.id, &pause.pools, pause_collects_old(pause))
             }
+            Record::Cycle(cycle) if !cycle.aborted => (cycle.id, &cycle.pools, cycle_collects_old(cycle)),
             _ => return Vec::new(),
         };
         let managed = pools
