@@ -100,7 +100,7 @@ fn a_collection_that_posts_no_event_is_found(jdk: &Jdk) {
         assert!(
             found.iter().flat_map(|pause| &pause.cause).all(|cause| cause == "Heap Inspection Initiated GC")
         );
-        assert!(jdk.release == 8 || last.id == theirs.last().unwrap().id, "{last:?}");
+        assert!(last.id == theirs.last().unwrap().id, "{last:?}");
     }
 }
 

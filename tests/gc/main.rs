@@ -68,8 +68,9 @@ impl Gc {
 
     fn java_with(self, jdk: &Jdk, options: &str) -> Java {
         let oracle: &[&str] = match jdk.release {
-            8 => &["-Xloggc:oracle.log", "-XX:+PrintGCCause"],
-            _ => &["-Xlog:gc*,safepoint:oracle.log:uptimenanos,tags:filecount=0"],
+            8 => &["-Xloggc:oracle.log", "-XX:+PrintGCID"],
+            // Reading CPU times lets a busy kernel deschedule the thread, just outside HotSpot's own timer.
+            _ => &["-Xlog:gc*,gc+cpu=off,safepoint:oracle.log:uptimenanos,tags:filecount=0"],
         };
         self.plain(jdk).flags(oracle).agent(&format!("format=json,jit=off,alloc=off,filesize=0,{options}"))
     }

@@ -99,7 +99,7 @@ fn pause(line: &Line) -> Option<Pause> {
     })
 }
 
-/// `0.123: [GC (Allocation Failure)  17472K->2176K(63360K), 0.0021 secs]`, in the words of later releases.
+/// `0.123: #7: [GC (Allocation Failure)  17472K->2176K(63360K), 0.0021 secs]`, in the words of later releases.
 fn jdk_8_pauses(log: &str) -> Vec<Pause> {
     // G1's concurrent thread prints into the middle of other lines.
     let mut log = log.to_string();
@@ -124,8 +124,9 @@ fn jdk_8_pauses(log: &str) -> Vec<Pause> {
             _ => format!("Pause {} ({})", if text.starts_with("Full") { "Full" } else { "Young" }, cause?),
         };
         let (millis, heap) = (seconds.parse::<f64>().ok()? * 1e3, heap(text.rsplit(' ').next()?));
-        let end = start.parse::<f64>().unwrap_or(0.0) * 1e3 + millis;
-        Some(Pause { end, id: None, title, heap, millis, evacuation_failure: text.contains("--") })
+        let (start, id) = start.split_once(": #")?;
+        let end = start.parse::<f64>().ok()? * 1e3 + millis;
+        Some(Pause { end, id: id.parse().ok(), title, heap, millis, evacuation_failure: text.contains("--") })
     };
     log.lines().filter_map(pause).collect()
 }

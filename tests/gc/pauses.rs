@@ -19,11 +19,10 @@ pub fn paired(jdk: &Jdk, gc: Gc, run: &Finished) -> Vec<(Pause, oracle::Pause)> 
     let mut theirs = Oracle::of(run).pauses;
     if jdk.release == 8 && gc == Gc::G1 {
         // The Remark and Cleanup of a cycle that a Full collection has aborted do nothing and leave no trace.
-        let mut after_full = false;
+        let mut last_full = None;
         theirs.retain(|pause| {
-            let is_aborted = after_full && !pause.title.contains('(');
-            after_full = pause.title.contains("Full");
-            !is_aborted
+            last_full = if pause.title.contains("Full") { pause.id } else { last_full };
+            pause.id >= last_full
         });
         let untimed: u64 = records!(events, UntimedPause).iter().map(|cleanup| cleanup.count).sum();
         let cleanups = theirs.extract_if(.., |pause| pause.title == "Pause Cleanup").count() as u64;
@@ -36,15 +35,18 @@ pub fn paired(jdk: &Jdk, gc: Gc, run: &Finished) -> Vec<(Pause, oracle::Pause)> 
     while let Some(pause) = ours.next() {
         let context = format!("JDK {} {gc:?} in {}: {pause:?}", jdk.release, run.path("").display());
         let mut expected = theirs.next().unwrap_or_else(|| panic!("HotSpot lacks {context}"));
-        let spans = |next: &Pause| next.duration.millis() / 2.0 < expected.millis - pause.duration.millis();
         let follows = |next: &Pause| {
             next.name.as_deref() == Some("Full") && next.start.0.abs_diff(pause.end().0) < 2_000
         };
+        let is_apart = |next: &Pause| {
+            jdk.release == 8 && theirs.as_slice().first().is_some_and(|line| line.id == next.id)
+        };
         let turned_full = is_nested
             && pause.name.as_deref() == Some("Young")
-            && ours.peek().is_some_and(|next| follows(next) && spans(next));
+            && ours.peek().is_some_and(|next| follows(next) && !is_apart(next));
         if turned_full && jdk.release == 8 {
-            ours.next();
+            let merged = ours.next().unwrap().merged.unwrap_or(1);
+            theirs.by_ref().take(merged as usize - 1).for_each(drop);
             continue;
         }
         if gc.is_shenandoah() {
@@ -54,7 +56,7 @@ pub fn paired(jdk: &Jdk, gc: Gc, run: &Finished) -> Vec<(Pause, oracle::Pause)> 
                 .truncate(expected.title.find(" (").unwrap_or(usize::MAX).min(expected.title.len()));
         }
         assert!(pause.merged.is_some() || title(&pause) == expected.title, "{expected:?} is not {context}");
-        assert!(jdk.release == 8 || pause.id == expected.id, "{expected:?} is not {context}");
+        assert!(pause.id == expected.id, "{expected:?} is not {context}");
         match pause.merged {
             Some(merged) => drop(theirs.nth(merged as usize - 2)),
             None if turned_full => {}

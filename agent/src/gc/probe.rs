@@ -165,6 +165,7 @@ impl Probe {
             cpu: self.cpu.as_ref().and_then(|cpu| cpu.read(edge, at)),
             // SAFETY: the caller vouches for the thread and the safepoint.
             heap: self.heap.as_ref().and_then(|heap| unsafe { heap.read(edge) }),
+            next_id: self.next_id.map(Slot::get),
             regions: self.regions.as_ref().map(g1::RegionCounts::read),
             g1_state: self.g1_state.as_ref().and_then(g1::CollectorState::read),
             ..self.counters(edge)
@@ -172,7 +173,6 @@ impl Probe {
         if edge == Edge::Start {
             // SAFETY: as above, and the JVM posts a Start only from inside an operation.
             sample.operation = self.operations.as_ref().and_then(|operations| unsafe { operations.read() });
-            sample.next_id = self.next_id.map(Slot::get);
             sample.current_id = self.current_id.map(Slot::get).filter(|id| Some(*id) < sample.next_id);
             sample.safepoint = self.sync_time.as_ref().map(|sync_time| sync_time.read(at));
         } else {

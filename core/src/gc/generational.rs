@@ -24,14 +24,24 @@ impl Generational {
             }
             booked => split(booked, &whole),
         };
-        let mut id = bracket.start.current_id.or(bracket.start.next_id);
-        for pause in &mut pauses {
-            (pause.id, id) = (id, id.map(|id| id.wrapping_add(pause.merged.unwrap_or(1))));
-        }
-        self.next_id = id;
+        self.number(&bracket, &mut pauses);
         self.refine_causes(&bracket, &mut pauses);
         share_cpu(&whole, &mut pauses);
         pauses
+    }
+
+    fn number(&mut self, bracket: &Bracket, pauses: &mut [Pause]) {
+        let ids = bracket.start.current_id.or(bracket.start.next_id).zip(bracket.finish.next_id);
+        let Some((first, next)) = ids else { return };
+        let count = |pause: &Pause| pause.merged.unwrap_or(1);
+        // On JDK 8 a young collection that gives up at once takes no id, and so shares that of the Full one.
+        let unnumbered = pauses.iter().map(count).sum::<u32>().saturating_sub(next.wrapping_sub(first));
+        let mut earlier = 0u32;
+        for pause in pauses {
+            pause.id = Some(first.wrapping_add(earlier.saturating_sub(unnumbered)));
+            earlier += count(pause);
+        }
+        self.next_id = Some(next);
     }
 
     /// The bracket has one cause, but HotSpot changes it for some of the collections inside.
@@ -111,29 +121,24 @@ fn split(booked: Vec<Collection>, whole: &Pause) -> Vec<Pause> {
     let missed: u64 = booked.iter().map(|collection| collection.missed).sum();
     let previous_end =
         |position: usize| booked[..position].last().map_or(whole.start, |previous| previous.end);
-    let gap_before =
-        (0..booked.len()).filter(|_| missed > 0).max_by_key(|&at| booked[at].start - previous_end(at));
-    let full = booked
-        .iter()
-        .find(|collection| collection.role == Role::Old)
-        .map(|full| (full.manager.clone(), full.index - 1));
+    let gap_before = (0..booked.len()).max_by_key(|&at| booked[at].start - previous_end(at));
+    let last_missed =
+        booked.iter().filter(|collection| collection.missed > 0).max_by_key(|last| last.role == Role::Old);
+    let gap = last_missed.map(|last| Pause {
+        name: Some(last.name().into()),
+        collector: Some(last.manager.clone()),
+        index: Some(last.index - 1),
+        merged: (missed > 1).then_some(missed as u32),
+        ..Pause::default()
+    });
     let mut pauses: Vec<Pause> = booked.into_iter().map(Collection::into_pause).collect();
-    if let Some(position) = gap_before {
+    if let Some((gap, position)) = gap.zip(gap_before) {
         let (previous, next) = (pauses[..position].last(), &pauses[position]);
         let start = previous.map_or(whole.start, Pause::end);
         let before =
             previous.map_or(whole.heap.map(|heap| heap.before), |pause| pause.heap.map(|heap| heap.after));
-        let gap = Pause {
-            name: Some("Full".into()),
-            index: full.as_ref().map(|(_, index)| *index),
-            collector: full.map(|(manager, _)| manager),
-            start,
-            duration: next.start - start,
-            heap: before.zip(next.heap).map(|(before, next)| Heap { before, after: next.before, ..next }),
-            merged: (missed > 1).then_some(missed as u32),
-            ..Pause::default()
-        };
-        pauses.insert(position, gap);
+        let heap = before.zip(next.heap).map(|(before, next)| Heap { before, after: next.before, ..next });
+        pauses.insert(position, Pause { start, heap, ..gap });
     }
     // The pauses tile the bracket. What a collection does after its statistics end, such as resizing, is its own.
     let mut end = whole.end();
