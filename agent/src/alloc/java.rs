@@ -94,6 +94,11 @@ pub fn each_thread(jvmti: Jvmti, jni: &mut JNIEnv, visit: impl FnMut(&mut JNIEnv
     unsafe { each(jvmti, jni, |count, array| jvmti_call!(jvmti, GetAllThreads(count, array)), visit) }
 }
 
+pub fn each_class(jvmti: Jvmti, jni: &mut JNIEnv, visit: impl FnMut(&mut JNIEnv, &JObject)) {
+    // SAFETY: the function fills in an array of local references.
+    unsafe { each(jvmti, jni, |count, array| jvmti_call!(jvmti, GetLoadedClasses(count, array)), visit) }
+}
+
 /// # Safety
 /// On success `list` must have given the length and address of a JVMTI array of local references.
 unsafe fn each(
@@ -105,8 +110,8 @@ unsafe fn each(
     let _ = jni.with_local_frame(16, |jni| {
         let (mut count, mut array) = (0, ptr::null_mut());
         if list(&mut count, &mut array).is_ok() && !array.is_null() {
-            // Only -Xcheck:jni cares.
-            let _ = jni.ensure_local_capacity(count + 16);
+            // Only -Xcheck:jni cares, and HotSpot refuses to promise more than 65,536.
+            let _ = jni.ensure_local_capacity((count + 16).min(1 << 16));
             // SAFETY: the caller vouches for the array, which is not used after it is freed.
             unsafe {
                 for &object in slice::from_raw_parts(array, count as usize) {

@@ -3,15 +3,31 @@
 mod counter;
 mod java;
 mod roster;
+mod sites;
 mod threads;
+mod trackers;
 
 use crate::session::Setup;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
-/// `alloc=off` silences only the threads: trackers and sites cost nothing unless they are asked for.
+/// `alloc=off` silences only the threads: trackers and sites do nothing unless they are asked for.
 pub fn start(setup: &mut Setup) {
     if setup.options.alloc
         && let Err(why) = threads::start(setup)
     {
         setup.unavailable("allocated bytes by thread", why);
     }
+    if let Err(why) = trackers::start(setup) {
+        setup.unavailable("memory-use trackers", why);
+    }
+    if let Some(gap) = setup.options.sites
+        && let Err(why) = sites::start(setup, gap)
+    {
+        setup.unavailable("allocation sites", why);
+    }
+}
+
+/// A panic has switched its part off already, and what it left must not fail the clean-up too.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -18,7 +18,7 @@ use jni::objects::{GlobalRef, JObject};
 use jvmpulse_core::alloc::threads::{Mark, Share, Tally};
 use jvmti_bindings::sys::jni as raw;
 use std::collections::HashMap;
-use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
+use std::sync::{LazyLock, Mutex, MutexGuard};
 use std::{mem, ptr};
 
 /// The callbacks share it with the reader, so that a fault in one of them also ends the reading.
@@ -75,7 +75,7 @@ impl Roster {
 }
 
 fn roster() -> MutexGuard<'static, Roster> {
-    ROSTER.lock().unwrap_or_else(PoisonError::into_inner)
+    super::lock(&ROSTER)
 }
 
 pub fn is_watching() -> bool {

@@ -1,6 +1,10 @@
 //! Turns allocation counters into records that add up.
 
+pub mod scopes;
+pub mod sites;
+pub mod survivors;
 pub mod threads;
+pub mod trackers;
 
 /// Stands for whatever did not fit a table or an interval's records.
 pub const OTHER: &str = "(other)";

@@ -1,0 +1,164 @@
+//! Allocation sites and survivors, from the JVM's own sampling of allocations.
+//!
+//! The callback runs on the thread that allocated. It never calls the JVM with a lock held.
+
+mod frames;
+
+use super::{java, lock};
+use crate::guard::Part;
+use crate::jvm::Jvm;
+use crate::jvm::jvmti::{Jvmti, jvmti_call, sys};
+use crate::jvm::memory::Slot;
+use crate::sampler::Task;
+use crate::session::Setup;
+use jni::JNIEnv;
+use jni::objects::{JObject, WeakRef};
+use jvmpulse_core::alloc::clipped;
+use jvmpulse_core::alloc::sites::{Estimate, Origin, Tally, Trace, class_name, weight};
+use jvmpulse_core::alloc::survivors::{Followed, Listed, Sample};
+use jvmpulse_core::event::Event;
+use jvmpulse_core::units::{Bytes, Span, Uptime};
+use jvmti_bindings::sys::jni as raw;
+use std::mem;
+use std::sync::{Mutex, OnceLock};
+
+static SITES: Part = Part::new("allocation sites");
+static ENVIRONMENT: OnceLock<Result<Jvmti, String>> = OnceLock::new();
+/// What the callback has gathered in this interval, while a session samples.
+static GATHERED: Mutex<Option<Gathered>> = Mutex::new(None);
+
+const EVENTS: [sys::jvmtiEvent; 1] = [sys::JVMTI_EVENT_SAMPLED_OBJECT_ALLOC];
+/// What JVMTI specifies, and what the next agent to sample expects to find.
+const DEFAULT_GAP: i32 = 512 * 1024;
+
+struct Gathered {
+    gap: Bytes,
+    collections: Collections,
+    serial: u64,
+    tally: Tally,
+    fresh: Followed<WeakRef>,
+}
+
+/// The heap's count of collections, if each of them clears the weak references to young garbage.
+#[derive(Clone, Copy)]
+struct Collections(Option<Slot<u32>>);
+
+impl Collections {
+    fn find(jvm: &Jvm) -> Collections {
+        let heap = jvm.structs.static_pointer("Universe", "_collectedHeap");
+        let count = heap.zip(jvm.structs.offset("CollectedHeap", "_total_collections"));
+        let concurrent = jvm.is_on("UseZGC") || jvm.is_on("UseShenandoahGC");
+        // SAFETY: the heap is never freed, and this field of it is an `unsigned int`.
+        Collections(count.filter(|_| !concurrent).map(|(heap, offset)| unsafe { Slot::new(heap + offset) }))
+    }
+
+    fn get(self) -> u32 {
+        self.0.map_or(0, Slot::get)
+    }
+}
+
+struct Sites {
+    jvmti: Jvmti,
+    period: Span,
+    followed: Followed<WeakRef>,
+    listed: Listed,
+}
+
+pub fn start(setup: &mut Setup, gap: Bytes) -> Result<(), String> {
+    // Older JVMs' function tables end before the function that sets the gap.
+    if setup.jvm.release < Some(11) {
+        return Err("sampling allocations needs JDK 11 or later".into());
+    }
+    let jvmti = java::environment(&ENVIRONMENT, setup.jvm)?;
+    jvmti.add_capabilities(|capabilities| capabilities.set_can_get_line_numbers(true))?;
+    jvmti
+        .add_capabilities(|capabilities| capabilities.set_can_generate_sampled_object_alloc_events(true))
+        .map_err(|why| format!("only one agent in a JVM can sample allocations, and another does ({why})"))?;
+    let (collections, gap_bytes) = (Collections::find(setup.jvm), i32::try_from(gap.0).unwrap_or(i32::MAX));
+    let (gap, tally, fresh) = (Bytes(gap_bytes as u64), Tally::default(), Followed::default());
+    let _left_by_a_fault = lock(&GATHERED).replace(Gathered { gap, collections, serial: 0, tally, fresh });
+    set_gap(jvmti, gap_bytes)
+        .and_then(|()| jvmti.set_callbacks(|callbacks| callbacks.SampledObjectAlloc = Some(on_sample)))
+        .and_then(|()| jvmti.enable(&EVENTS))
+        .inspect_err(|_| stop(jvmti))?;
+    let (period, followed) = (setup.options.interval, Followed::default());
+    setup.tasks.push(Box::new(Sites { jvmti, period, followed, listed: Listed::default() }));
+    Ok(())
+}
+
+fn set_gap(jvmti: Jvmti, bytes: i32) -> Result<(), String> {
+    // SAFETY: `start` has checked that this JVM's table has the function.
+    unsafe { jvmti_call!(jvmti, SetHeapSamplingInterval(bytes)) }
+}
+
+/// Leaves the sampling to other agents.
+fn stop(jvmti: Jvmti) {
+    let _ = jvmti.disable(&EVENTS);
+    let _ = set_gap(jvmti, DEFAULT_GAP);
+    let mut sampling = sys::jvmtiCapabilities::default();
+    sampling.set_can_generate_sampled_object_alloc_events(true);
+    // SAFETY: the JVM only reads the capabilities.
+    let _ = unsafe { jvmti_call!(jvmti, RelinquishCapabilities(&sampling)) };
+    let _dropped_without_the_lock = lock(&GATHERED).take();
+    frames::forget();
+}
+
+unsafe extern "system" fn on_sample(
+    jvmti: *mut sys::jvmtiEnv,
+    jni: *mut raw::JNIEnv,
+    _: raw::jthread,
+    object: raw::jobject,
+    class: raw::jclass,
+    size: raw::jlong,
+) {
+    SITES.run(|| {
+        // SAFETY: the JVM passes its environments and two local references.
+        let (jvmti, jni, object, class) = unsafe {
+            let (object, class) = (JObject::from_raw(object.cast()), JObject::from_raw(class.cast()));
+            (Jvmti::from_raw(jvmti), JNIEnv::from_raw(jni.cast()).ok()?, object, class)
+        };
+        let (site, stack) = frames::current(jvmti, &jni);
+        let origin = Origin { site, class: clipped(class_name(&java::signature(jvmti, &class))).into() };
+        let thread =
+            java::thread_info(jvmti, &jni, &JObject::null()).map(|info| info.name).unwrap_or_default();
+        let object = jni.new_weak_ref(object).ok().flatten();
+
+        let mut guard = lock(&GATHERED);
+        let gathered = guard.as_mut()?;
+        let bytes = weight(size as u64, gathered.gap);
+        let trace = Trace { origin: origin.clone(), thread: clipped(thread), stack };
+        gathered.tally.add(trace, Estimate { bytes, samples: 1 });
+        gathered.serial += 1;
+        let sample = Sample::new(object?, origin, bytes, gathered.serial, gathered.collections.get());
+        Some(gathered.fresh.add(sample))
+    });
+}
+
+impl Task for Sites {
+    fn part(&self) -> &'static Part {
+        &SITES
+    }
+
+    fn period(&self) -> Span {
+        self.period
+    }
+
+    fn run(&mut self, jni: &mut JNIEnv, now: Uptime, out: &mut Vec<Event>) {
+        let take = |gathered: &mut Gathered| {
+            (mem::take(&mut gathered.tally), mem::take(&mut gathered.fresh), gathered.collections.get())
+        };
+        let Some((tally, fresh, collections)) = lock(&GATHERED).as_mut().map(take) else { return };
+        frames::forget();
+        out.extend(tally.into_records().into_iter().map(|record| Event::new(now, record)));
+        self.followed.update(fresh, |object| object.is_garbage_collected(jni).unwrap_or(false));
+        let survivors = self.listed.news(self.followed.survivors(collections));
+        out.extend(survivors.into_iter().map(|record| Event::new(now, record)));
+    }
+
+    fn finish(&mut self, jni: &mut JNIEnv, now: Uptime, out: &mut Vec<Event>) {
+        let _ = self.jvmti.disable(&EVENTS);
+        self.run(jni, now, out);
+        self.followed = Followed::default();
+        stop(self.jvmti);
+    }
+}

@@ -1,0 +1,107 @@
+//! Memory-use trackers. A call from Java goes through `natives` to the thread's scopes in `local`, and a closed
+//! scope's figures go into `books`. `mounts` moves a virtual thread's scopes from carrier to carrier, and `link`
+//! tells the Java classes when a session starts and stops.
+
+mod books;
+mod link;
+mod local;
+mod mounts;
+mod natives;
+
+use super::counter::Layout;
+use super::{java, lock};
+use crate::guard::Part;
+use crate::jvm::jvmti::Jvmti;
+use crate::sampler::Task;
+use crate::session::Setup;
+use jni::JNIEnv;
+use jvmpulse_core::alloc::trackers::{MAX_ROWS, Written};
+use jvmpulse_core::event::Event;
+use jvmpulse_core::units::{Span, Uptime};
+use std::ffi::CString;
+use std::sync::{Mutex, OnceLock};
+
+static TRACKERS: Part = Part::new("memory-use trackers");
+static ENVIRONMENT: OnceLock<Result<Jvmti, String>> = OnceLock::new();
+/// The `trackers` option.
+static GLOBS: Mutex<Option<String>> = Mutex::new(None);
+
+/// How many rows an interval writes. The end of a session writes all that are left.
+const ROWS_AN_INTERVAL: usize = 128;
+
+/// Long enough for the JVM to have listed a library that it has just attached.
+const AFTER_ATTACH: Span = Span::from_millis(100);
+
+struct Trackers {
+    jvmti: Jvmti,
+    session: i32,
+    period: Span,
+    written: Written,
+    /// A class that loads while the attach is under way can neither find the agent nor be found at its start.
+    search_again: bool,
+}
+
+pub fn start(setup: &mut Setup) -> Result<(), String> {
+    let first_session = ENVIRONMENT.get().is_none();
+    let jvmti = java::environment(&ENVIRONMENT, setup.jvm)?;
+    Layout::find(setup.jvm, jvmti, setup.jni)?;
+    lock(&GLOBS).clone_from(&setup.options.trackers);
+    books::restart();
+    let switch = (setup.jvm.release >= Some(19)).then(|| mounts::Switch::allow(jvmti));
+    let session = link::begin_session(setup.jni);
+    // Once the library is loaded, classes find it themselves.
+    let search = first_session && setup.attached;
+    if search {
+        link::find_classes(jvmti, setup.jni);
+    }
+    let (period, written) = (setup.options.interval, Written::default());
+    setup.tasks.push(Box::new(Trackers { jvmti, session, period, written, search_again: search }));
+    // Tasks finish in this order, and the mount events have to outlast the session's scopes.
+    setup.tasks.extend(switch.map(|switch| Box::new(switch) as _));
+    Ok(())
+}
+
+fn is_switched_on(name: &str) -> bool {
+    let matches = |glob: &str| {
+        // SAFETY: both are C strings, which `fnmatch` only reads.
+        let compare =
+            |(glob, name): (CString, CString)| unsafe { libc::fnmatch(glob.as_ptr(), name.as_ptr(), 0) };
+        CString::new(glob.trim()).ok().zip(CString::new(name).ok()).map(compare) == Some(0)
+    };
+    lock(&GLOBS).iter().flat_map(|globs| globs.split(',')).any(matches)
+}
+
+impl Trackers {
+    fn write(&mut self, limit: usize, now: Uptime, out: &mut Vec<Event>) {
+        let rows = books::all_rows();
+        if !rows.is_empty() {
+            let records = self.written.news(&books::names(), &rows, limit);
+            out.extend(records.into_iter().map(|record| Event::new(now, record)));
+        }
+    }
+}
+
+impl Task for Trackers {
+    fn part(&self) -> &'static Part {
+        &TRACKERS
+    }
+
+    fn period(&self) -> Span {
+        if self.search_again { self.period.min(AFTER_ATTACH) } else { self.period }
+    }
+
+    fn run(&mut self, jni: &mut JNIEnv, now: Uptime, out: &mut Vec<Event>) {
+        if std::mem::take(&mut self.search_again) {
+            link::find_classes(self.jvmti, jni);
+        }
+        self.write(ROWS_AN_INTERVAL, now, out);
+    }
+
+    fn finish(&mut self, jni: &mut JNIEnv, now: Uptime, out: &mut Vec<Event>) {
+        if self.search_again {
+            link::find_classes(self.jvmti, jni);
+        }
+        link::end_session(jni, self.session);
+        self.write(MAX_ROWS, now, out);
+    }
+}

@@ -1,0 +1,191 @@
+//! One thread's open scopes. `now` is always the thread's count of allocated bytes.
+
+use super::trackers::{Figures, Key, Label, Row};
+use std::collections::HashSet;
+
+/// How many scopes one thread may have open.
+pub const MAX_DEPTH: usize = 4096;
+
+#[derive(Default)]
+pub struct Stack {
+    frames: Vec<Frame>,
+    /// Up to where the frames' flat bytes are counted.
+    counted: u64,
+}
+
+#[derive(Clone, Copy)]
+struct Frame {
+    label: Label,
+    /// Whether it stands in for a scope that wrapped the running task.
+    borrowed: bool,
+    /// Where the accumulated bytes begin, for the tracker's row and for the key's.
+    since: [u64; 2],
+    flat: u64,
+}
+
+impl Stack {
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.frames.is_empty()
+    }
+
+    #[inline]
+    pub fn has_room_for(&self, scopes: usize) -> bool {
+        self.frames.len() + scopes <= MAX_DEPTH
+    }
+
+    /// The key that a new scope inherits.
+    #[inline]
+    pub fn key(&self) -> Key {
+        self.frames.last().map_or(Key::NONE, |frame| frame.label.key)
+    }
+
+    /// What a task must borrow to count for the open scopes: each label once, the innermost last.
+    pub fn labels(&self) -> Vec<Label> {
+        let mut seen = HashSet::new();
+        let mut labels: Vec<_> =
+            self.frames.iter().rev().map(|frame| frame.label).filter(|label| seen.insert(*label)).collect();
+        labels.reverse();
+        labels
+    }
+
+    #[inline]
+    pub fn open(&mut self, label: Label, now: u64) {
+        self.push(label, false, now);
+    }
+
+    pub fn borrow(&mut self, label: Label, now: u64) {
+        self.push(label, true, now);
+    }
+
+    /// Closes the tracker's innermost scope, if it has one, even while scopes inside it stay open.
+    #[inline]
+    pub fn close(&mut self, tracker: Row, now: u64, book: impl FnMut(Row, Figures)) -> bool {
+        self.remove(|frame| frame.label.tracker == tracker && !frame.borrowed, now, book)
+    }
+
+    /// Undoes the latest `borrow`.
+    pub fn give_back(&mut self, now: u64, book: impl FnMut(Row, Figures)) {
+        self.remove(|frame| frame.borrowed, now, book);
+    }
+
+    /// Books the scopes that will never be closed as unmeasured.
+    pub fn abandon(&mut self, mut book: impl FnMut(Row, Figures)) {
+        self.frames.drain(..).for_each(|frame| frame.label.unmeasured(&mut book));
+    }
+
+    #[inline]
+    fn count_flat(&mut self, now: u64) {
+        if let Some(innermost) = self.frames.last_mut() {
+            innermost.flat += now.saturating_sub(self.counted);
+        }
+        self.counted = now;
+    }
+
+    #[inline]
+    fn push(&mut self, label: Label, borrowed: bool, now: u64) {
+        self.count_flat(now);
+        self.frames.push(Frame { label, borrowed, since: [now; 2], flat: 0 });
+    }
+
+    #[inline]
+    fn remove(
+        &mut self,
+        wanted: impl Fn(&Frame) -> bool,
+        now: u64,
+        mut book: impl FnMut(Row, Figures),
+    ) -> bool {
+        let Some(position) = self.frames.iter().rposition(wanted) else { return false };
+        self.count_flat(now);
+        let (outside, rest) = self.frames.split_at_mut(position);
+        let (frame, inside) = rest.split_first_mut().expect("the frame that was found");
+        for (level, row) in frame.label.rows().into_iter().enumerate() {
+            let Some(row) = row else { continue };
+            // Of the scopes that share a row, only the outermost counts accumulated bytes.
+            let shares_row = |other: &Frame| other.label.rows()[level] == Some(row);
+            let mut accumulated = 0;
+            if !outside.iter().rev().any(shares_row) {
+                accumulated = now.saturating_sub(frame.since[level]);
+                inside.iter_mut().filter(|heir| shares_row(heir)).for_each(|heir| heir.since[level] = now);
+            }
+            book(
+                row,
+                Figures { accumulated, flat: frame.flat, count: u64::from(!frame.borrowed), unmeasured: 0 },
+            );
+        }
+        if inside.is_empty() {
+            self.frames.pop();
+        } else {
+            self.frames.remove(position);
+        }
+        true
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    const TRACKERS: u16 = 3;
+    const ROWS: usize = 9;
+
+    fn label(tracker: u16, key: u16) -> Label {
+        Label { tracker: Row(tracker), key: Key(key), keyed: Row(tracker + key * TRACKERS) }
+    }
+
+    #[test]
+    fn a_task_borrows_each_label_once_with_the_innermost_last() {
+        let mut stack = Stack::default();
+        [label(0, 0), label(1, 0), label(0, 0)].into_iter().for_each(|label| stack.open(label, 0));
+        assert_eq!(stack.labels(), [label(1, 0), label(0, 0)]);
+    }
+
+    #[test]
+    fn a_task_cannot_close_the_scope_that_it_borrows() {
+        let mut stack = Stack::default();
+        stack.borrow(label(0, 0), 0);
+        assert!(!stack.close(Row(0), 1, |_, _| unreachable!()));
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+
+        /// The model hands out each allocation as it happens.
+        #[test]
+        fn any_order_of_calls_counts_each_byte_once_for_each_open_row(
+            steps in prop::collection::vec((0..4, 0..TRACKERS, 0..3u16, 0..1000u64), 0..60)
+        ) {
+            let (mut stack, mut open, mut now) = (Stack::default(), Vec::<(Label, bool)>::new(), 0);
+            let (mut booked, mut expected) = ([Figures::default(); ROWS], [Figures::default(); ROWS]);
+            let mut book = |row: Row, figures| booked[row.index()] += figures;
+            let rows = |label: Label| label.rows().into_iter().flatten().map(Row::index);
+            let closing = (0..60).flat_map(|_| [(2, 0, 0, 1), (2, 1, 0, 1), (2, 2, 0, 1), (3, 0, 0, 1)]);
+            for (action, tracker, key, bytes) in steps.into_iter().chain(closing) {
+                let label = label(tracker, key);
+                match action {
+                    0 => stack.open(label, now),
+                    1 => stack.borrow(label, now),
+                    2 => _ = stack.close(label.tracker, now, &mut book),
+                    _ => stack.give_back(now, &mut book),
+                }
+                let closes = |&(other, borrowed): &(Label, bool)| {
+                    if action == 2 { !borrowed && other.tracker == label.tracker } else { borrowed }
+                };
+                if action < 2 {
+                    open.push((label, action == 1));
+                    rows(label).for_each(|row| expected[row].count += u64::from(action == 0));
+                } else if let Some(position) = open.iter().rposition(closes) {
+                    open.remove(position);
+                }
+                now += bytes;
+                let open_rows: HashSet<_> = open.iter().flat_map(|(label, _)| rows(*label)).collect();
+                open_rows.into_iter().for_each(|row| expected[row].accumulated += bytes);
+                open.last().into_iter().flat_map(|(label, _)| rows(*label)).for_each(|row| expected[row].flat += bytes);
+            }
+            prop_assert!(stack.is_empty());
+            prop_assert_eq!(booked, expected);
+        }
+    }
+}
