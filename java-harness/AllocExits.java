@@ -4,6 +4,7 @@ public final class AllocExits {
         if (args.length > 2) {
             VirtualThreads.start(() -> {}).join();
         }
+        System.out.println("ready");
         long bytes = Long.parseLong(args[1]) * Allocate.KIB;
         Runnable work = () -> Allocate.bytes(bytes);
         Thread[] running = new Thread[4];

@@ -1,8 +1,12 @@
 //! Who allocated: threads, trackers and sites, on real JVMs.
 
+mod sessions;
+mod sites;
 mod threads;
+mod trackers;
 
-use jvmpulse_test_support::{Finished, Java, Jdk};
+use jvmpulse_test_support::{Finished, Java, Jdk, Running};
+use std::process::Command;
 
 const KIB: u64 = 1 << 10;
 const MIB: u64 = 1 << 20;
@@ -23,4 +27,12 @@ fn assert_no_jni_warning(run: &Finished) {
     let ours = |line: &&str| line.starts_with("WARNING") && !line.ends_with("CallStaticObjectMethod");
     assert_eq!(run.stdout.lines().chain(run.stderr.lines()).find(ours), None, "{}", run.stdout);
     assert!(!run.stderr.contains("jvmpulse"), "{}", run.stderr);
+}
+
+/// Runs `jvmpulse attach` or `jvmpulse detach`.
+fn tool(verb: &str, jvm: &Running, options: &str) {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_jvmpulse"));
+    command.args([verb, &jvm.pid().to_string()]).args(options.split_whitespace()).current_dir(jvm.path(""));
+    let output = command.output().unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
 }

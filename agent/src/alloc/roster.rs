@@ -21,7 +21,7 @@ use std::collections::HashMap;
 use std::sync::{LazyLock, Mutex, MutexGuard};
 use std::{mem, ptr};
 
-/// The callbacks share it with the reader, so that a fault in one of them also ends the reading.
+/// The callbacks go on after a fault, since a thread that failed to leave the roster would be read when freed.
 pub static THREADS: Part = Part::new("allocation by thread");
 
 static ROSTER: LazyLock<Mutex<Roster>> = LazyLock::new(Mutex::default);
@@ -190,7 +190,7 @@ unsafe fn on_thread(
     (jvmti, jni, thread): (*mut sys::jvmtiEnv, *mut raw::JNIEnv, raw::jthread),
     body: impl FnOnce(Jvmti, &mut JNIEnv, &JObject, u64) -> Option<()>,
 ) {
-    THREADS.run(|| {
+    THREADS.attempt(|| {
         // SAFETY: the caller vouches for all three.
         let (jvmti, mut jni, thread) = unsafe {
             (Jvmti::from_raw(jvmti), JNIEnv::from_raw(jni.cast()).ok()?, JObject::from_raw(thread.cast()))
@@ -238,5 +238,5 @@ unsafe extern "system" fn on_thread_end(
 
 /// The session has ended by now, unless its sampler is stuck.
 unsafe extern "system" fn on_vm_death(_: *mut sys::jvmtiEnv, _: *mut raw::JNIEnv) {
-    THREADS.run(|| roster().stop_watching());
+    THREADS.attempt(|| roster().stop_watching());
 }

@@ -17,10 +17,29 @@ pub const MAX_BARE_SITES: usize = 96;
 /// How many of each compete for those places.
 const MAX_COUNTED: usize = 4096;
 
-/// The bytes that one sample stands for. HotSpot leaves exponential gaps between samples, so an object's
-/// chance of being sampled grows with its size.
-pub fn weight(size: u64, mean_gap: Bytes) -> f64 {
-    size as f64 / -(-(size as f64) / mean_gap.0 as f64).exp_m1()
+/// The mean gaps between samples, in bytes: the one that the user asked for, and the one that the JVM is given.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Gaps {
+    pub wanted: u32,
+    pub jvm: u32,
+}
+
+impl Gaps {
+    /// Before JDK 25, HotSpot loses its place by up to a gap whenever an object misses the thread's allocation
+    /// buffer, which can skew a site by a third. So there it samples more often, and we thin
+    /// its samples out.
+    pub fn new(wanted: Bytes, release: u32) -> Gaps {
+        const FINE_ENOUGH: u32 = 32 << 10;
+        let wanted = wanted.0.min(i32::MAX as u64) as u32;
+        Gaps { wanted, jvm: if release < 25 { (wanted / 16).max(FINE_ENOUGH).min(wanted) } else { wanted } }
+    }
+
+    /// The bytes that the JVM's sample of an object stands for, if it is to be kept. `luck` is uniform in 0..1.
+    pub fn weigh(self, size: u64, luck: f64) -> Option<f64> {
+        // The gaps are exponential, so an object's chance grows with its size.
+        let chance = |gap: u32| -(-(size as f64) / f64::from(gap)).exp_m1();
+        (luck * chance(self.jvm) <= chance(self.wanted)).then(|| size as f64 / chance(self.wanted))
+    }
 }
 
 /// `java.lang.String[]` for `[Ljava/lang/String;`.
@@ -154,8 +173,16 @@ mod tests {
 
     #[test]
     fn a_small_object_stands_for_the_gap_and_a_huge_one_for_itself() {
-        assert_eq!(weight(16, Bytes(1 << 19)).round(), f64::from((1 << 19) + 8));
-        assert_eq!(weight(1 << 30, Bytes(1 << 19)), f64::from(1 << 30));
+        let gaps = Gaps::new(Bytes(1 << 19), 25);
+        assert_eq!(gaps.weigh(16, 1.0).map(f64::round), Some(f64::from((1 << 19) + 8)));
+        assert_eq!(gaps.weigh(1 << 30, 1.0), Some(f64::from(1 << 30)));
+    }
+
+    #[test]
+    fn of_samples_that_come_too_often_a_fair_share_is_kept() {
+        let gaps = Gaps::new(Bytes(1 << 19), 21);
+        let kept = |size| (0..1600).filter_map(|n| gaps.weigh(size, (f64::from(n) + 0.5) / 1600.0)).count();
+        assert_eq!((gaps.jvm, kept(16), kept(1 << 30)), (1 << 15, 100, 1600));
     }
 
     #[test]

@@ -66,6 +66,9 @@ impl<R> Followed<R> {
             let dead = samples.extract_if(.., |sample| is_dead(&sample.object));
             self.youngest_dead = dead.map(|sample| sample.serial).fold(self.youngest_dead, u64::max);
         }
+        // A collection during that pass may have taken older objects that it had already found alive.
+        self.samples.retain(|sample| !is_dead(&sample.object));
+        fresh.samples.retain(|sample| !is_dead(&sample.object));
         fresh.samples.into_iter().for_each(|sample| drop(self.add(sample)));
     }
 

@@ -14,25 +14,28 @@ use crate::session::Setup;
 use jni::JNIEnv;
 use jni::objects::{JObject, WeakRef};
 use jvmpulse_core::alloc::clipped;
-use jvmpulse_core::alloc::sites::{Estimate, Origin, Tally, Trace, class_name, weight};
+use jvmpulse_core::alloc::sites::{Estimate, Gaps, Origin, Tally, Trace, class_name};
 use jvmpulse_core::alloc::survivors::{Followed, Listed, Sample};
 use jvmpulse_core::event::Event;
 use jvmpulse_core::units::{Bytes, Span, Uptime};
 use jvmti_bindings::sys::jni as raw;
+use std::hash::{BuildHasher, RandomState};
 use std::mem;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::sync::{Mutex, OnceLock};
 
 static SITES: Part = Part::new("allocation sites");
 static ENVIRONMENT: OnceLock<Result<Jvmti, String>> = OnceLock::new();
 /// What the callback has gathered in this interval, while a session samples.
 static GATHERED: Mutex<Option<Gathered>> = Mutex::new(None);
+static WANTED_GAP: AtomicU32 = AtomicU32::new(0);
+static JVM_GAP: AtomicU32 = AtomicU32::new(0);
 
 const EVENTS: [sys::jvmtiEvent; 1] = [sys::JVMTI_EVENT_SAMPLED_OBJECT_ALLOC];
 /// What JVMTI specifies, and what the next agent to sample expects to find.
-const DEFAULT_GAP: i32 = 512 * 1024;
+const DEFAULT_GAP: u32 = 512 * 1024;
 
 struct Gathered {
-    gap: Bytes,
     collections: Collections,
     serial: u64,
     tally: Tally,
@@ -66,18 +69,18 @@ struct Sites {
 
 pub fn start(setup: &mut Setup, gap: Bytes) -> Result<(), String> {
     // Older JVMs' function tables end before the function that sets the gap.
-    if setup.jvm.release < Some(11) {
-        return Err("sampling allocations needs JDK 11 or later".into());
-    }
+    let release = setup.jvm.release.filter(|release| *release >= 11);
+    let gaps = Gaps::new(gap, release.ok_or("sampling allocations needs JDK 11 or later")?);
     let jvmti = java::environment(&ENVIRONMENT, setup.jvm)?;
     jvmti.add_capabilities(|capabilities| capabilities.set_can_get_line_numbers(true))?;
     jvmti
         .add_capabilities(|capabilities| capabilities.set_can_generate_sampled_object_alloc_events(true))
         .map_err(|why| format!("only one agent in a JVM can sample allocations, and another does ({why})"))?;
-    let (collections, gap_bytes) = (Collections::find(setup.jvm), i32::try_from(gap.0).unwrap_or(i32::MAX));
-    let (gap, tally, fresh) = (Bytes(gap_bytes as u64), Tally::default(), Followed::default());
-    let _left_by_a_fault = lock(&GATHERED).replace(Gathered { gap, collections, serial: 0, tally, fresh });
-    set_gap(jvmti, gap_bytes)
+    let (collections, tally, fresh) = (Collections::find(setup.jvm), Tally::default(), Followed::default());
+    let _left_by_a_fault = lock(&GATHERED).replace(Gathered { collections, serial: 0, tally, fresh });
+    WANTED_GAP.store(gaps.wanted, Relaxed);
+    JVM_GAP.store(gaps.jvm, Relaxed);
+    set_gap(jvmti, gaps.jvm)
         .and_then(|()| jvmti.set_callbacks(|callbacks| callbacks.SampledObjectAlloc = Some(on_sample)))
         .and_then(|()| jvmti.enable(&EVENTS))
         .inspect_err(|_| stop(jvmti))?;
@@ -86,9 +89,9 @@ pub fn start(setup: &mut Setup, gap: Bytes) -> Result<(), String> {
     Ok(())
 }
 
-fn set_gap(jvmti: Jvmti, bytes: i32) -> Result<(), String> {
+fn set_gap(jvmti: Jvmti, bytes: u32) -> Result<(), String> {
     // SAFETY: `start` has checked that this JVM's table has the function.
-    unsafe { jvmti_call!(jvmti, SetHeapSamplingInterval(bytes)) }
+    unsafe { jvmti_call!(jvmti, SetHeapSamplingInterval(bytes as i32)) }
 }
 
 /// Leaves the sampling to other agents.
@@ -112,6 +115,9 @@ unsafe extern "system" fn on_sample(
     size: raw::jlong,
 ) {
     SITES.run(|| {
+        let luck = RandomState::new().hash_one(()) as f64 / u64::MAX as f64;
+        let bytes =
+            Gaps { wanted: WANTED_GAP.load(Relaxed), jvm: JVM_GAP.load(Relaxed) }.weigh(size as u64, luck)?;
         // SAFETY: the JVM passes its environments and two local references.
         let (jvmti, jni, object, class) = unsafe {
             let (object, class) = (JObject::from_raw(object.cast()), JObject::from_raw(class.cast()));
@@ -125,7 +131,7 @@ unsafe extern "system" fn on_sample(
 
         let mut guard = lock(&GATHERED);
         let gathered = guard.as_mut()?;
-        let bytes = weight(size as u64, gathered.gap);
+
         let trace = Trace { origin: origin.clone(), thread: clipped(thread), stack };
         gathered.tally.add(trace, Estimate { bytes, samples: 1 });
         gathered.serial += 1;

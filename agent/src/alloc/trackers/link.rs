@@ -2,10 +2,14 @@
 
 use super::{TRACKERS, natives};
 use crate::alloc::{java, lock};
+use crate::guard::Part;
 use crate::jvm::jvmti::{Jvmti, jvmti_call};
 use crate::outbox;
+use crate::sampler::Task;
 use jni::JNIEnv;
 use jni::objects::{JClass, JStaticFieldID, JValue, WeakRef};
+use jvmpulse_core::event::Event;
+use jvmpulse_core::units::{Span, Uptime};
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicI32, Ordering::Relaxed};
 
@@ -66,6 +70,27 @@ pub fn find_classes(jvmti: Jvmti, jni: &mut JNIEnv) {
             link(jni, class.into());
         }
     });
+}
+
+/// The JVM lists an agent's library only when the attach has returned. A class that loads just before then
+/// neither finds the agent nor was found by it.
+pub struct SecondSearch(pub Option<Jvmti>);
+
+impl Task for SecondSearch {
+    fn part(&self) -> &'static Part {
+        &TRACKERS
+    }
+
+    fn period(&self) -> Span {
+        const A_DAY: Span = Span::from_millis(24 * 3_600_000);
+        self.0.map_or(A_DAY, |_| Span::from_millis(200))
+    }
+
+    fn run(&mut self, jni: &mut JNIEnv, _: Uptime, _: &mut Vec<Event>) {
+        if let Some(jvmti) = self.0.take() {
+            find_classes(jvmti, jni);
+        }
+    }
 }
 
 fn link(jni: &mut JNIEnv, class: &JClass) {

@@ -29,16 +29,10 @@ static GLOBS: Mutex<Option<String>> = Mutex::new(None);
 /// How many rows an interval writes. The end of a session writes all that are left.
 const ROWS_AN_INTERVAL: usize = 128;
 
-/// Long enough for the JVM to have listed a library that it has just attached.
-const AFTER_ATTACH: Span = Span::from_millis(100);
-
 struct Trackers {
-    jvmti: Jvmti,
     session: i32,
     period: Span,
     written: Written,
-    /// A class that loads while the attach is under way can neither find the agent nor be found at its start.
-    search_again: bool,
 }
 
 pub fn start(setup: &mut Setup) -> Result<(), String> {
@@ -50,12 +44,15 @@ pub fn start(setup: &mut Setup) -> Result<(), String> {
     let switch = (setup.jvm.release >= Some(19)).then(|| mounts::Switch::allow(jvmti));
     let session = link::begin_session(setup.jni);
     // Once the library is loaded, classes find it themselves.
-    let search = first_session && setup.attached;
-    if search {
+    if first_session && setup.attached {
         link::find_classes(jvmti, setup.jni);
+        setup.tasks.push(Box::new(link::SecondSearch(Some(jvmti))));
     }
-    let (period, written) = (setup.options.interval, Written::default());
-    setup.tasks.push(Box::new(Trackers { jvmti, session, period, written, search_again: search }));
+    setup.tasks.push(Box::new(Trackers {
+        session,
+        period: setup.options.interval,
+        written: Written::default(),
+    }));
     // Tasks finish in this order, and the mount events have to outlast the session's scopes.
     setup.tasks.extend(switch.map(|switch| Box::new(switch) as _));
     Ok(())
@@ -87,20 +84,14 @@ impl Task for Trackers {
     }
 
     fn period(&self) -> Span {
-        if self.search_again { self.period.min(AFTER_ATTACH) } else { self.period }
+        self.period
     }
 
-    fn run(&mut self, jni: &mut JNIEnv, now: Uptime, out: &mut Vec<Event>) {
-        if std::mem::take(&mut self.search_again) {
-            link::find_classes(self.jvmti, jni);
-        }
+    fn run(&mut self, _: &mut JNIEnv, now: Uptime, out: &mut Vec<Event>) {
         self.write(ROWS_AN_INTERVAL, now, out);
     }
 
     fn finish(&mut self, jni: &mut JNIEnv, now: Uptime, out: &mut Vec<Event>) {
-        if self.search_again {
-            link::find_classes(self.jvmti, jni);
-        }
         link::end_session(jni, self.session);
         self.write(MAX_ROWS, now, out);
     }

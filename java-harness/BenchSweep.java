@@ -1,0 +1,43 @@
+import com.sun.management.ThreadMXBean;
+import java.lang.management.ManagementFactory;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.Paths;
+import java.util.concurrent.locks.LockSupport;
+
+/**
+ * With 10,000 idle threads, prints the CPU milliseconds of the agent's sampler for one interval, those of one bulk call
+ * of ThreadMXBean, and the lines that a safepoint log gained in ten intervals.
+ * Arguments: rounds, the agent's interval in milliseconds, that log.
+ */
+public final class BenchSweep {
+    @SuppressWarnings("deprecation")
+    public static void main(String[] args) throws Exception {
+        long interval = Long.parseLong(args[1]);
+        Path safepoints = Paths.get(args[2]);
+        ThreadMXBean threads = (ThreadMXBean) ManagementFactory.getThreadMXBean();
+        long sampler = Thread.getAllStackTraces().keySet().stream()
+                .filter(thread -> thread.getName().equals("jvmpulse-sampler"))
+                .findAny().get().getId();
+        for (int i = 0; i < 10_000; i++) {
+            Allocate.start("idle-" + i, () -> {
+                while (true) {
+                    LockSupport.park();
+                }
+            });
+        }
+        long[] ids = threads.getAllThreadIds();
+        threads.getThreadAllocatedBytes(ids);
+        for (int round = 0; round < Integer.parseInt(args[0]); round++) {
+            Thread.sleep(2 * interval);
+            int lines = Files.readAllLines(safepoints).size();
+            long before = threads.getThreadCpuTime(sampler);
+            Thread.sleep(10 * interval);
+            System.out.println("sweep " + (threads.getThreadCpuTime(sampler) - before) / 10 / 1e6);
+            System.out.println("safepoints " + (Files.readAllLines(safepoints).size() - lines));
+            before = threads.getCurrentThreadCpuTime();
+            threads.getThreadAllocatedBytes(ids);
+            System.out.println("peer " + (threads.getCurrentThreadCpuTime() - before) / 1e6);
+        }
+    }
+}
