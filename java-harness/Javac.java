@@ -9,7 +9,7 @@ import java.util.List;
 import java.util.stream.Stream;
 import javax.tools.ToolProvider;
 
-/** Runs javac in this JVM on a folder of JDK 8's own sources. */
+/** Runs javac in this JVM on a folder of JDK 8's own sources. With -Dlinger=true it then idles. */
 public final class Javac {
     public static void main(String[] args) throws IOException {
         File classes = new File("javac-output");
@@ -20,6 +20,10 @@ public final class Javac {
         try (Stream<Path> files = Files.walk(Paths.get(args[0]))) {
             files.map(Path::toString).filter(file -> file.endsWith(".java")).forEach(command::add);
         }
-        System.exit(ToolProvider.getSystemJavaCompiler().run(null, null, null, command.toArray(new String[0])));
+        int status = ToolProvider.getSystemJavaCompiler().run(null, null, null, command.toArray(new String[0]));
+        if (Boolean.getBoolean("linger")) {
+            Idle.main(args);
+        }
+        System.exit(status);
     }
 }
