@@ -37,14 +37,13 @@ fn part_of_a_file_name(name: &str) -> Result<String, &'static str> {
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let mut dumps: Vec<Dump> = Vec::new();
-    let (mut any_own, mut any_compilation, mut reason) = (false, false, None);
+    let (mut any_compilation, mut reason) = (false, None);
     let outcome = input::read(&args.logs, |event| {
         match &event.record {
             Record::Start(start) => {
                 dumps.pop_if(|dump| dump.rows == 0);
                 dumps.last_mut().map(Dump::close).transpose()?;
                 dumps.push(Dump::new(event.t, start, args.window.resolve(start)?));
-                any_own |= start.schema.is_some();
             }
             Record::Compilation(row) => any_compilation |= !row.native_wrapper,
             Record::Unavailable(gap) if gap.what == "compilations" => reason = Some(gap.why.clone()),
@@ -58,9 +57,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         match reason {
             _ if any_compilation => bail!("no compilation ended between --from and --to"),
             Some(why) => bail!("the log holds no compilations: {}", why.replace(char::is_control, " ")),
-            None if any_own => {
-                bail!("the log holds no compilations; was it written with jit=off, or under -Xint?")
-            }
+
             None => bail!("the log holds no compilations"),
         }
     }

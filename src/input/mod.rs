@@ -62,3 +62,6 @@ fn progress_bar(sources: &[Source]) -> ProgressBar {
     let style = ProgressStyle::with_template("reading {wide_bar} {bytes} of {total_bytes}, {eta} left");
     ProgressBar::new(size).with_style(style.expect("a valid template")).with_finish(ProgressFinish::AndClear)
 }
+
+#[cfg(test)]
+mod tests;

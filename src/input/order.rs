@@ -5,15 +5,11 @@ use super::source::Source;
 use anyhow::Context;
 use indicatif::ProgressBar;
 use jvmpulse_core::read::{Error, Extent, Reader};
-use jvmpulse_core::units::{Span, Uptime};
 use std::cmp::Reverse;
 use std::os::unix::fs::MetadataExt;
 
 /// How much of a file's end is searched for its last line before the whole file is.
 const TAIL: u64 = 256 << 10;
-
-/// How far the first stamp of a file may lie before the last of the file that it follows.
-const OVERLAP: Span = Span::from_millis(1_000);
 
 struct Placed<'a> {
     source: Source<'a>,
@@ -53,13 +49,12 @@ fn chained(mut files: Vec<Placed>) -> anyhow::Result<Vec<Placed>> {
     let mut runs: Vec<Vec<Placed>> = Vec::new();
     for mut file in files {
         if has_sequels {
-            let last = last_stamp(&file.source).with_context(|| file.source.name())?;
-            file.extent.last = last.unwrap_or(file.extent.last);
+            if let Some(tail) = tail(&file.source).with_context(|| file.source.name())? {
+                (file.extent.last, file.extent.highest_id) = (tail.last, tail.highest_id);
+            }
         }
-        let end = |run: &[Placed]| run[run.len() - 1].extent.last;
-        let earlier =
-            runs.iter_mut().filter(|run| !file.extent.opens_run && end(run) <= file.extent.first + OVERLAP);
-        match earlier.min_by_key(|run| end(run).0.abs_diff(file.extent.first.0)) {
+        let earlier = runs.iter_mut().filter(|run| file.extent.continues(&run[run.len() - 1].extent));
+        match earlier.min_by_key(|run| run[run.len() - 1].extent.last.0.abs_diff(file.extent.first.0)) {
             Some(run) => run.push(file),
             None => runs.push(vec![file]),
         }
@@ -90,7 +85,8 @@ fn head(source: &Source) -> anyhow::Result<Option<Extent>> {
     }
 }
 
-fn last_stamp(source: &Source) -> anyhow::Result<Option<Uptime>> {
+/// The extent of the file's last lines.
+fn tail(source: &Source) -> anyhow::Result<Option<Extent>> {
     let scan = |offset| {
         let mut text = source.open(offset, &ProgressBar::hidden())?;
         let (mut reader, mut events) = (Reader::default(), Vec::new());
@@ -98,12 +94,12 @@ fn last_stamp(source: &Source) -> anyhow::Result<Option<Uptime>> {
             reader.feed(chunk, &mut events)?;
             events.clear();
         }
-        anyhow::Ok(reader.extent().map(|extent| extent.last))
+        anyhow::Ok(reader.extent().cloned())
     };
     let can_seek = !source.open(0, &ProgressBar::hidden())?.is_gzip;
-    let tail = source.size().filter(|_| can_seek).map_or(0, |size| size.saturating_sub(TAIL));
-    match scan(tail)? {
-        None if tail > 0 => scan(0),
+    let offset = source.size().filter(|_| can_seek).map_or(0, |size| size.saturating_sub(TAIL));
+    match scan(offset)? {
+        None if offset > 0 => scan(0),
         last => Ok(last),
     }
 }

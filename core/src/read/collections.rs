@@ -81,17 +81,18 @@ impl Collections {
             }
             Body::Cpu(cpu) => {
                 // After a Full pause inside a Young one, the line has the Young one's id.
-                let nested = self.held.iter().filter(|event| event.record.kind() == Kind::Pause).count() > 1;
-                let Some(pause) = self.held_pause().filter(|pause| nested || pause.id == id) else { return };
-                pause.cpu.get_or_insert(cpu);
+                let is_of_a_pause =
+                    self.held_pauses().take_while(|pause| pause.cpu.is_none()).any(|pause| pause.id == id);
+                let Some(pause) = self.held_pause().filter(|_| is_of_a_pause) else { return };
+                pause.cpu = Some(cpu);
                 if !self.own && !self.logs_safepoints && self.pauses > 2 {
                     self.release();
                 }
             }
             Body::Safepoint(sync) => {
                 self.logs_safepoints = true;
-                if let Some(pause) = self.held_pause() {
-                    pause.safepoint_sync = Some(sync);
+                if let Some(first) = self.held_pauses().last() {
+                    first.safepoint_sync = Some(sync);
                 }
                 self.release();
             }
@@ -157,7 +158,12 @@ impl Collections {
     }
 
     fn held_pause(&mut self) -> Option<&mut Pause> {
-        self.held.iter_mut().rev().find_map(|event| match &mut event.record {
+        self.held_pauses().next()
+    }
+
+    /// The latest first.
+    fn held_pauses(&mut self) -> impl Iterator<Item = &mut Pause> {
+        self.held.iter_mut().rev().filter_map(|event| match &mut event.record {
             Record::Pause(pause) => Some(&mut **pause),
             _ => None,
         })
@@ -177,8 +183,8 @@ impl Collections {
         self.pauses += 1;
         let mut pause = Pause { id, generation, start: title.start_if_ended_at(t), ..titled_pause(title) };
         let ahead = if self.ahead.id == id { std::mem::take(&mut self.ahead) } else { Ahead::default() };
-        let own = self.own;
-        match self.held_pause().filter(|inner| !own && encloses(&pause, inner)) {
+        let (own, has_room) = (self.own, self.held.len() < MAX_HELD);
+        match self.held_pause().filter(|inner| !own && has_room && encloses(&pause, inner)) {
             Some(full) => {
                 pause.duration = pause.duration - full.duration;
                 pause.heap =
@@ -187,12 +193,16 @@ impl Collections {
                 pause.start = full.start - pause.duration;
                 ahead.apply(full);
                 full.evacuation_failure = false;
-                self.held.insert(0, Event::new(pause.end(), pause));
+                let full = self.held.iter().rposition(|event| event.record.kind() == Kind::Pause);
+                self.held.insert(full.unwrap_or(0), Event::new(pause.end(), pause));
             }
             None => {
                 ahead.apply(&mut pause);
-                self.release();
-                self.held.push(Event::new(t, pause));
+                // One safepoint may hold several pauses.
+                if own || !self.logs_safepoints {
+                    self.release();
+                }
+                self.hold(Event::new(t, pause));
             }
         }
     }

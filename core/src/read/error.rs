@@ -22,7 +22,8 @@ pub enum Error {
 impl Error {
     /// What a line that could not be read says about its file.
     pub(super) fn suggested_by(line: &str) -> Option<Error> {
-        const LEGACY: [&str; 4] = ["[GC ", "[Full GC", "CommandLine flags: -XX:", "[Pause Init Mark"];
+        const LEGACY: [&str; 6] =
+            ["[GC ", "[GC[", "[Full GC", "[CMS", "[Pause Init Mark", "CommandLine flags: -XX:"];
         if LEGACY.iter().any(|sign| line.contains(sign)) {
             Some(Error::LegacyGcLog)
         } else {

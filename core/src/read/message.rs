@@ -54,8 +54,6 @@ pub(super) enum Reading<'a> {
     Unreadable,
 }
 
-const Z_PAUSES: [&str; 3] = ["Pause Mark Start", "Pause Mark End", "Pause Relocate Start"];
-
 /// ZGC's debug level times these inside its pauses.
 const Z_SUBPHASES: [&str; 3] = ["Pause Roots", "Pause Weak Roots", "Pause Mark Try"];
 
@@ -100,10 +98,6 @@ pub(super) fn read<'a>(line: &Line<'a>) -> Reading<'a> {
 
 fn is_z_subphase(text: &str) -> bool {
     Z_SUBPHASES.iter().any(|name| text.starts_with(name))
-}
-
-pub(super) fn is_z_pause(name: &str) -> bool {
-    Z_PAUSES.iter().any(|pause| pause.strip_prefix("Pause ") == Some(name))
 }
 
 fn untagged(id: Option<u32>, generation: Option<Generation>, text: &str) -> Option<Body<'_>> {

@@ -36,6 +36,8 @@ pub struct Reader {
     skipped: u64,
     /// The log was written without the `tags` decorator, so any line with a time may be part of it.
     untagged: bool,
+    /// Such lines that were skipped before that became clear.
+    skipped_untagged: u64,
     suspicion: Option<Error>,
     runs: Runs,
 }
@@ -172,9 +174,14 @@ impl Reader {
         Ok(match message::read(line) {
             Reading::Message(message) => {
                 self.untagged = line.tags.is_none();
+                let opening_lines = std::mem::take(&mut self.skipped_untagged);
+                self.skipped -= if self.untagged { opening_lines } else { 0 };
                 self.runs.gc_line(line, message, out)
             }
-            Reading::Unneeded if line.tags.is_none() => self.untagged.then_some(()),
+            Reading::Unneeded if line.tags.is_none() => {
+                self.skipped_untagged += u64::from(!self.untagged);
+                self.untagged.then_some(())
+            }
             Reading::Unneeded => (arrival != Arrival::Unterminated || line.tags != Some("gc")).then_some(()),
             Reading::Unreadable => None,
         })

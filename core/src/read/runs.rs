@@ -2,7 +2,7 @@
 
 use super::collections::Collections;
 use super::line::Line;
-use super::message::{Body, Header, Message, is_z_pause};
+use super::message::{Body, Header, Message};
 use crate::event::{Collector, Event, Record, Start, Unavailable};
 use crate::units::{Span, Uptime, WallTime};
 use jiff::{SignedDuration, Timestamp};
@@ -27,6 +27,19 @@ pub struct Extent {
     pub opens_run: bool,
     pub first: Uptime,
     pub last: Uptime,
+    pub first_id: Option<u32>,
+    pub highest_id: Option<u32>,
+}
+
+impl Extent {
+    /// Whether this may be the next file of the run that `earlier` belongs to.
+    pub fn continues(&self, earlier: &Extent) -> bool {
+        !self.opens_run && earlier.last <= self.first + DISORDER && !skips(earlier.highest_id, self.first_id)
+    }
+}
+
+fn skips(highest: Option<u32>, next: Option<u32>) -> bool {
+    highest.zip(next).is_some_and(|(highest, next)| next > highest.saturating_add(ID_STEP))
 }
 
 #[derive(Default)]
@@ -133,7 +146,13 @@ impl Runs {
         run.highest_id = run.highest_id.max(message.id);
         let is_header = matches!(message.body, Body::Header(_));
         match message.body {
-            Body::Header(Header::Collector(collector)) => run.start.collector = Some(collector),
+            Body::Header(Header::Collector(collector)) => {
+                // A JVM that never collected is forgotten once another starts.
+                if run.start.collector.replace(collector).is_some() {
+                    run.start.time = origin(line).or(wall).map(WallTime);
+                    run.latest = uptime.unwrap_or_default();
+                }
+            }
             Body::Header(Header::Version(version)) => run.start.jvm = Some(version.into()),
             Body::Header(Header::Cpus(cpus)) => run.start.cpus = Some(cpus),
             Body::Header(Header::HeapMax(size)) => run.start.heap_max = Some(size),
@@ -147,9 +166,17 @@ impl Runs {
 
     fn extend(&mut self, t: Uptime, is_header: bool) {
         let Some(run) = &self.run else { return };
-        let first = || Extent { start: run.start.clone(), opens_run: is_header, first: t, last: t };
-
-        self.extent.get_or_insert_with(first).last = t;
+        let first = || Extent {
+            start: run.start.clone(),
+            opens_run: is_header,
+            first: t,
+            last: t,
+            first_id: None,
+            highest_id: None,
+        };
+        let extent = self.extent.get_or_insert_with(first);
+        (extent.last, extent.highest_id) = (t, run.highest_id);
+        extent.first_id = extent.first_id.or(run.highest_id);
     }
 
     fn deliver(&mut self, out: &mut Vec<Event>) {
@@ -193,22 +220,14 @@ impl Run {
     }
 
     fn ends_before(&self, line: &Line, uptime: Option<Uptime>, message: &Message, new_file: bool) -> bool {
-        let has_collected = self.announced || self.highest_id.is_some();
         match &message.body {
-            Body::Header(Header::Collector(_)) => has_collected || self.start.collector.is_some(),
-            Body::Header(_) => has_collected,
+            Body::Header(_) => self.announced || self.highest_id.is_some(),
             _ if self.start.schema.is_some() => false,
             _ if self.has_uptime != uptime.is_some() => true,
             Body::Pause(..) | Body::CycleEnd(_) if uptime.is_some_and(|t| t + DISORDER < self.latest) => true,
             _ if new_file => match (origin(line), self.start.time) {
                 (Some(origin), Some(time)) => origin.duration_since(time.0).abs() > CLOCK_STEP,
-                _ => {
-                    let skips = message
-                        .id
-                        .zip(self.highest_id)
-                        .is_some_and(|(id, highest)| id > highest.saturating_add(ID_STEP));
-                    skips || uptime.is_some_and(|t| t + DISORDER < self.latest)
-                }
+                _ => skips(self.highest_id, message.id) || uptime.is_some_and(|t| t + DISORDER < self.latest),
             },
             _ => false,
         }
@@ -237,7 +256,7 @@ impl Run {
                 "the log has only wall-clock times, so times count from its first line",
             ),
             (true, "compilations", needs_the_agent),
-            (true, "allocation by thread", needs_the_agent),
+            (true, "allocation", needs_the_agent),
         ];
         let record = |(_, what, why): (bool, &str, &str)| Unavailable { what: what.into(), why: why.into() };
         gaps.into_iter().filter(|gap| gap.0).map(|gap| Event::new(self.latest, record(gap))).collect()
@@ -258,7 +277,8 @@ fn collector_of(event: &Event) -> Option<Collector> {
     };
     let has_pool = |name| pools.iter().any(|pool| pool.name == name);
     Some(match name {
-        _ if is_z_pause(name) || name.ends_with(" Collection") => Collector::Z,
+        "Mark Start" | "Mark End" | "Relocate Start" => Collector::Z,
+        _ if name.ends_with(" Collection") => Collector::Z,
         _ if ["Init ", "Final ", "Degenerated"].iter().any(|word| name.starts_with(word)) => {
             Collector::Shenandoah
         }

@@ -1,0 +1,122 @@
+//! Logs as users bring them give the events of the clean log.
+
+use crate::hotspot::G1;
+use crate::{RELEASED, read, seeded, try_read};
+use jvmpulse_core::event::{Event, Record};
+use jvmpulse_core::read::{Error, MAX_LINE, Reader};
+use proptest::prelude::*;
+use proptest::sample::Index;
+use serde_json::{Value, json};
+
+const LOGS: [&str; 4] = [G1, RELEASED[0].1, RELEASED[1].1, RELEASED[2].1];
+
+#[test]
+fn line_endings_and_prefixes_change_nothing() {
+    let edits: [fn(&str) -> String; 9] = [
+        |line| format!("{line}\r\n"),
+        |line| format!("{line}\r"),
+        |line| format!("\u{feff}{line} \t\n\n"),
+        |line| format!("2027-01-02T09:30:00.123456789Z stdout F {line}\n"),
+        |line| format!("\u{1b}[36mapp-1  | \u{1b}[0m{line}\n"),
+        |line| format!("[pod/orders-7d9/app] {line}\n"),
+        |line| format!("Jan 02 09:30:00 web-1 java[4242]: {line}\n"),
+        |line| format!("[2027-01-02T09:30:00.123Z] {line}\n"),
+        |line| format!("{}\n", json!({"log": format!("{line}\n"), "stream": "stdout"})),
+    ];
+    for (log, edit) in LOGS.into_iter().flat_map(|log| edits.map(|edit| (log, edit))) {
+        assert_eq!(read(&log.lines().map(edit).collect::<String>()), read(log), "{}", edit("LINE"));
+    }
+}
+
+#[test]
+fn decimal_commas_read_as_dots() {
+    assert_eq!(read(&G1.replace('.', ",").replace("25,0,2", "25.0.2").replace("m,gc", "m.gc")), read(G1));
+}
+
+#[test]
+fn json_may_have_its_keys_in_any_order() {
+    let sorted = |line: &str| format!("{}\n", serde_json::from_str::<Value>(line).unwrap());
+    assert_eq!(read(&RELEASED[0].1.lines().map(sorted).collect::<String>()), read(RELEASED[0].1));
+}
+
+#[test]
+fn application_output_is_skipped_and_counted() {
+    let noise: [&[u8]; 5] = [
+        b"\tat Orders.parse(Orders.java:12)",
+        b"[2027-01-02T09:30:00.000+0000] started",
+        b"{\"type\":\"pause\",\"message\":\"of the player\"}",
+        b"[0.5s][info][class,load] java.lang.Object",
+        b"Gr\xf6\xdfe [1][2]",
+    ];
+    for log in LOGS {
+        let lines =
+            log.lines().zip(noise.iter().cycle()).flat_map(|(line, noise)| [line.as_bytes(), noise, &[]]);
+        let mixed = lines.collect::<Vec<_>>().join(&b'\n');
+        assert_eq!(try_read(mixed), Ok((read(log), log.lines().count() as u64)));
+    }
+}
+
+#[test]
+fn a_log_cut_anywhere_gives_no_wrong_figure() {
+    let figure = |event: &Event| match &event.record {
+        Record::Pause(pause) => Some(pause.duration.0),
+        Record::Cycle(cycle) => Some(cycle.duration.0).filter(|_| cycle.cause.is_none()),
+        Record::Alloc(alloc) => Some(alloc.bytes.0 + alloc.interval.0),
+        Record::Dropped(dropped) => Some(dropped.count),
+        Record::Threshold(threshold) => Some(threshold.threshold.0),
+        _ => None,
+    };
+    for log in &LOGS[..3] {
+        let whole: Vec<_> = read(log).iter().filter_map(figure).collect();
+        // Every seventh place is enough to fall inside each figure of some line.
+        for cut in (log.find('\n').unwrap() + 60..log.len()).step_by(7) {
+            let (events, skipped) = try_read(&log[..cut]).unwrap();
+            let figures: Vec<_> = events.iter().filter_map(figure).collect();
+            assert!(whole.starts_with(&figures) && skipped <= 1, "{}", &log[..cut]);
+        }
+    }
+}
+
+#[test]
+fn a_pause_line_cut_short_is_counted_as_skipped() {
+    let cut = &G1[..G1.find("250ms").unwrap()];
+    assert_eq!(try_read(cut).unwrap().1, 1);
+}
+
+#[test]
+fn a_repeated_header_continues_its_run() {
+    for (_, log) in RELEASED {
+        let line_of = |text| log[..log.find(text).unwrap()].rfind('\n').unwrap() + 1;
+        let (header, middle) = (&log[..line_of("hashCode")], line_of("worker-3"));
+        assert_eq!(read(&[&log[..middle], header, &log[middle..]].concat()), read(log));
+    }
+}
+
+#[test]
+fn an_endless_line_is_refused_at_the_limit() {
+    let (mut reader, mut events) = (Reader::default(), Vec::new());
+    reader.feed(b"one\r\ntwo\n", &mut events).unwrap();
+    reader.feed(&vec![b'['; MAX_LINE], &mut events).unwrap();
+    assert_eq!(reader.feed(b"[", &mut events), Err(Error::LineTooLong { line: 3 }));
+}
+
+proptest! {
+    #![proptest_config(seeded(100))]
+
+    #[test]
+    fn it_does_not_matter_where_the_pieces_end(log in prop::sample::select(&LOGS[..]), size in 1..300usize) {
+        let (mut reader, mut events) = (Reader::default(), Vec::new());
+        log.as_bytes().chunks(size).for_each(|piece| reader.feed(piece, &mut events).unwrap());
+        reader.finish(&mut events).unwrap();
+        prop_assert_eq!(events, read(log));
+    }
+
+    #[test]
+    fn a_damaged_log_still_opens_with_a_start(log in prop::sample::select(&LOGS[..]), damage: Vec<(Index, u8)>) {
+        let mut bytes = log.as_bytes().to_vec();
+        damage.iter().for_each(|(at, byte)| *at.get_mut(&mut bytes) = *byte);
+        if let Ok((events, _)) = try_read(bytes) {
+            prop_assert!(matches!(events[0].record, Record::Start(_)));
+        }
+    }
+}
