@@ -48,10 +48,8 @@ fn chained(mut files: Vec<Placed>) -> anyhow::Result<Vec<Placed>> {
     let has_sequels = files.iter().any(|file| !file.extent.opens_run);
     let mut runs: Vec<Vec<Placed>> = Vec::new();
     for mut file in files {
-        if has_sequels {
-            if let Some(tail) = tail(&file.source).with_context(|| file.source.name())? {
-                (file.extent.last, file.extent.highest_id) = (tail.last, tail.highest_id);
-            }
+        if has_sequels && let Some(tail) = tail(&file.source).with_context(|| file.source.name())? {
+            (file.extent.last, file.extent.highest_id) = (tail.last, tail.highest_id);
         }
         let earlier = runs.iter_mut().filter(|run| file.extent.continues(&run[run.len() - 1].extent));
         match earlier.min_by_key(|run| run[run.len() - 1].extent.last.0.abs_diff(file.extent.first.0)) {

@@ -64,10 +64,6 @@ impl Moment {
 const SHORTLY: i128 = 3_600_000_000_000;
 
 impl Window {
-    pub fn is_whole(&self) -> bool {
-        self.from.is_none() && self.to.is_none()
-    }
-
     /// The window on the clock of the run that `start` opens. It is empty if it ends before that run began.
     pub fn resolve(&self, start: &Start) -> anyhow::Result<RangeInclusive<Uptime>> {
         let from = self.from.map(|from| from.nanos(start, -SHORTLY)).transpose()?;
