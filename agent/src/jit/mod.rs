@@ -22,8 +22,6 @@ use jvmpulse_core::units::Uptime;
 use rows::{Rows, Times};
 use subscription::Subscription;
 
-pub fn prepare(_: &'static crate::jvm::Jvm) {}
-
 pub fn start(setup: &mut Setup) {
     start_rows(setup);
     match Heaps::find(&setup.jvm.structs).and_then(|heaps| heaps.gauges()) {
