@@ -139,7 +139,7 @@ fn allocation_totals(figures: &Figures) -> Option<String> {
 }
 
 fn largest(shares: &[Share], total: Bytes) -> Option<String> {
-    let named = shares.iter().take(NAMED);
+    let named = shares.iter().take(NAMED).take_while(|part| part.bytes.0 >= total.0 / 200);
     list(named.map(|part| format!("{} {}", part.name, share(part.bytes.min(total).0, total.0))), ", ")
 }
 

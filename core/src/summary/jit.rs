@@ -42,7 +42,7 @@ impl Jit {
         }
         self.code_size += row.code_size;
         add_to(&mut self.timed, row.duration);
-        self.recompiles.add(&row.method);
+        self.recompiles.add(&row.method, row.method_key);
     }
 
     pub(super) fn deoptimization(&mut self, row: &Deoptimization) {
@@ -67,38 +67,34 @@ const MOST_METHODS: usize = 14_336;
 pub struct Recompiles {
     counts: HashMap<[u16; 3], u16, BuildHasherDefault<DefaultHasher>>,
     named: Leaders<u64, 128>,
-    forgot: bool,
 }
 
 impl Recompiles {
-    fn add(&mut self, method: &Method) {
-        let hash = self.counts.hasher().hash_one(method);
+    fn add(&mut self, method: &Method, method_key: Option<u32>) {
+        let hash = self.counts.hasher().hash_one((method, method_key));
         let key = [hash as u16, (hash >> 16) as u16, (hash >> 32) as u16];
         if self.counts.len() >= MOST_METHODS && !self.counts.contains_key(&key) {
             self.forget_the_least_compiled();
         }
         let count = self.counts.entry(key).or_default();
+        let beyond = u64::from(*count == u16::MAX);
         *count = count.saturating_add(1);
         if *count > ROUTINE_COMPILATIONS {
             let named = self.named.row(&method.to_string());
-            *named = (*named + 1).max(u64::from(*count));
+            // Methods of one name, from different class loaders, share the row of the most compiled.
+            *named = (*named + beyond).max(u64::from(*count));
         }
     }
 
+    /// A method that comes back starts again, so its count then misses its first compilations.
     fn forget_the_least_compiled(&mut self) {
         let mut counts: Vec<_> = self.counts.drain().collect();
         counts.select_nth_unstable_by_key(MOST_METHODS / 2, |&(_, count)| count);
         self.counts.extend(&mut counts.drain(MOST_METHODS / 2..));
-        self.forgot = true;
     }
 
     /// The methods compiled more than twice, with their counts, the highest first.
     pub fn ranked(&self) -> impl Iterator<Item = (&str, u64)> {
         self.named.ranked().into_iter().map(|(method, count)| (method, *count))
-    }
-
-    /// False once there were too many methods to remember: a count may then miss a method's first compilations.
-    pub fn is_exact(&self) -> bool {
-        !self.forgot
     }
 }

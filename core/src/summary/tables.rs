@@ -122,11 +122,6 @@ impl<V: Default + Weight, const LIMIT: usize> Leaders<V, LIMIT> {
         rows.sort_by_key(|(_, value)| Reverse(value.weight()));
         rows
     }
-
-    /// Whether no row was ever let go.
-    pub fn is_exact(&self) -> bool {
-        self.floor == 0
-    }
 }
 
 #[cfg(test)]
@@ -155,7 +150,7 @@ mod tests {
             *leaders.row("steady") += 1;
         }
         let ranked = leaders.ranked();
-        assert!(ranked.len() <= 16 && !leaders.is_exact());
+        assert!(ranked.len() <= 16);
         assert_eq!(ranked[0].0, "steady");
         assert!((9_000..=10_000).contains(ranked[0].1), "{ranked:?}");
     }

@@ -54,7 +54,12 @@ fn the_most_recompiled_method_leads_with_its_exact_count_among_100_000_others() 
     let methods = (0..100_000).map(|n| if n % 1000 == 0 { "hot".into() } else { format!("cold{n}") });
     let summary = summary_of(methods.map(compiled));
     assert_eq!(summary.jit.recompiles.ranked().collect::<Vec<_>>(), [(".hot", 100)]);
-    assert!(!summary.jit.recompiles.is_exact());
+}
+
+#[test]
+fn a_class_that_many_loaders_define_is_not_recompiled() {
+    let in_loader = |key| Compilation { method_key: Some(key), ..Compilation::default() }.into();
+    assert_eq!(summary_of((0..100).map(in_loader)).jit.recompiles.ranked().count(), 0);
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use super::rounds::{Allocated, Round, Share, shares};
 use super::run::{Place, Run};
 use crate::report::series::keep_greatest;
-use jvmpulse_core::summary::{Durations, Leaders, thread_pool};
+use jvmpulse_core::summary::{Durations, Leaders, add_to, thread_pool};
 use jvmpulse_core::units::{Bytes, Span, Uptime};
 use serde::Serialize;
 use serde_with::skip_serializing_none;
@@ -46,14 +46,9 @@ pub fn rate(bytes: Bytes, time: Span) -> Option<Bytes> {
     (time.0 > 0).then(|| Bytes((bytes.0 as f64 / time.seconds()) as u64))
 }
 
-/// Who allocated a third or more of a round: a thread if it is nearly all of its pool, or else the pool.
-fn leader(round: &Round) -> Option<(&str, bool)> {
-    let (pool, in_pool) = *round.pools.ranked().first()?;
-    let (thread, alone) = round.threads.ranked().into_iter().find(|(name, _)| thread_pool(name) == pool)?;
-    // The agent also writes groups, such as `worker-#` and `(exited threads)`.
-    let is_pool = alone.bytes.0 < in_pool.bytes.0 / 5 * 4 || thread.contains('#') || thread.starts_with('(');
-    (in_pool.bytes.0 > 0 && in_pool.bytes.0 >= round.bytes.0 / 3)
-        .then_some((if is_pool { pool } else { thread }, is_pool))
+/// The pools that allocated one part in `parts` of a round, or more.
+fn pools_with(round: &Round, parts: u64) -> impl Iterator<Item = (&str, &Allocated)> {
+    round.pools.ranked().into_iter().take_while(move |(_, pool)| pool.bytes.0 > round.bytes.0 / parts)
 }
 
 fn row<'r>(round: &'r Round, burst: &Burst) -> Option<&'r Allocated> {
@@ -70,7 +65,7 @@ struct Lead {
 impl Lead {
     fn take_bytes(&mut self, row: &Allocated) {
         self.burst.bytes += row.bytes;
-        jvmpulse_core::summary::add_to(&mut self.at_exit, row.at_exit);
+        add_to(&mut self.at_exit, row.at_exit);
         row.sites.ranked().into_iter().for_each(|(site, bytes)| *self.sites.row(site) += *bytes);
     }
 
@@ -89,8 +84,8 @@ impl Lead {
 pub struct Bursts {
     lead: Option<Lead>,
     candidates: Vec<Burst>,
-    /// For how many nanoseconds each pool led.
-    led: Leaders<u64, 64>,
+    /// For how many nanoseconds each pool had a twentieth of all allocation.
+    busy: Leaders<u64, 64>,
     /// Each round's bytes a second, held as so many nanoseconds for the sake of the median.
     rates: Durations,
 }
@@ -100,7 +95,11 @@ impl Bursts {
         if let Some(rate) = rate(round.bytes, round.to - round.from).filter(|&rate| rate >= AT_WORK) {
             self.rates.add(Span(rate.0));
         }
-        let leader = leader(round);
+        for (pool, _) in pools_with(round, 20) {
+            let busy = self.busy.row(pool);
+            *busy = busy.saturating_add((round.to - round.from).0);
+        }
+        let leader = self.leader(round);
         let goes_on = |lead: &Lead| {
             leader == Some((&lead.burst.thread, lead.burst.is_pool))
                 && round.from - lead.burst.to.t < round.to - round.from
@@ -116,8 +115,6 @@ impl Bursts {
             self.consider(lead, run);
         }
         let Some((name, is_pool)) = leader else { return };
-        let led = self.led.row(&thread_pool(name));
-        *led = led.saturating_add((round.to - round.from).0);
         let begin = || Burst {
             thread: name.into(),
             is_pool,
@@ -136,6 +133,17 @@ impl Bursts {
             at_exit: None,
         });
         lead.extend(round, run);
+    }
+
+    /// Of the pools with a fifth of the round, the one least seen so far; or its thread that is nearly all of it.
+    fn leader<'r>(&self, round: &'r Round) -> Option<(&'r str, bool)> {
+        let (pool, in_pool) = pools_with(round, 5).min_by_key(|(pool, _)| self.busy.get(pool))?;
+        let (thread, alone) =
+            round.threads.ranked().into_iter().find(|(name, _)| thread_pool(name) == pool)?;
+        // The agent also writes groups, such as `worker-#` and `(exited threads)`.
+        let is_pool =
+            alone.bytes.0 < in_pool.bytes.0 / 5 * 4 || thread.contains('#') || thread.starts_with('(');
+        Some((if is_pool { pool } else { thread }, is_pool))
     }
 
     fn consider(&mut self, Lead { mut burst, sites, at_exit }: Lead, run: &Run) {
@@ -158,7 +166,7 @@ impl Bursts {
         let half_the_run = (run.last - run.first).0 / 2;
         self.candidates.into_iter().map(move |burst| Burst { usual_rate, ..burst }).filter(move |burst| {
             // Where each task gets a thread of its own, threads that allocate and exit are the normal load.
-            let routine = self.led.get(&thread_pool(&burst.thread)).is_some_and(|&led| led > half_the_run);
+            let routine = self.busy.get(&thread_pool(&burst.thread)).is_some_and(|&busy| busy > half_the_run);
             let surged = burst.bytes.0 >= burst.all_bytes.0 / 2
                 && rate(burst.all_bytes, burst.length()).is_some_and(|rate| rate.0 / SURGE >= usual_rate.0);
             burst.length().0 <= half_the_run && (burst.exited && !routine || surged)

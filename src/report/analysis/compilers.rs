@@ -2,15 +2,17 @@
 
 use super::run::{Place, Run};
 use crate::report::series::Amounts;
-use jvmpulse_core::event::Deoptimization;
+use jvmpulse_core::event::{Compilation, Deoptimization};
 use jvmpulse_core::summary::{Leaders, Table, Weight};
 use jvmpulse_core::units::{Span, Uptime};
 use serde::Serialize;
 use serde_with::skip_serializing_none;
+use std::collections::BTreeMap;
 
 /// Deoptimisations further apart than this are not one storm.
 const CALM: Span = Span::from_millis(60_000);
 const SECOND: Span = Span::from_millis(1_000);
+const MOST_KEYS: usize = 500_000;
 /// Until then, many deoptimisations at once are a part of warming up.
 const WARM: Uptime = Uptime(60_000_000_000);
 
@@ -63,7 +65,10 @@ impl Weight for History {
 
 #[derive(Default)]
 pub struct Compilers {
+    /// By the method's key and name, since overloads, and the copies in other class loaders, have one name.
     methods: Leaders<History, 4096>,
+    /// The method's key for each compilation's id.
+    keys: BTreeMap<u32, u32>,
     /// The most deoptimisations within a second, once the JVM was warm.
     pub wave: Streak,
     this_second: Streak,
@@ -77,7 +82,11 @@ pub struct Compilers {
 }
 
 impl Compilers {
-    pub fn compiled(&mut self, t: Uptime, run: &Run) {
+    pub fn compiled(&mut self, t: Uptime, row: &Compilation, run: &Run) {
+        if self.keys.len() >= MOST_KEYS {
+            self.keys.pop_first();
+        }
+        self.keys.extend(row.id.zip(row.method_key));
         self.recorded = true;
         self.compilations.add(t - run.first, t - run.first, 1);
     }
@@ -88,7 +97,8 @@ impl Compilers {
             self.this_second.extend(at, t - self.this_second.from.t <= SECOND, &mut self.wave);
         }
         let Some(method) = &row.method else { return };
-        let history = self.methods.row(method);
+        let key = row.id.and_then(|id| self.keys.get(&id)).unwrap_or(&0);
+        let history = self.methods.row(&format!("{key} {method}"));
         history.count += 1;
         history.current.extend(at, t - history.current.to.t <= CALM, &mut history.longest);
         if let Some(reason) = &row.reason {
@@ -97,6 +107,7 @@ impl Compilers {
     }
 
     pub fn end_run(&mut self, run: &Run) {
+        self.keys.clear();
         let compilations = std::mem::take(&mut self.compilations);
         let (cell, mut left) = (compilations.cell(), compilations.weight() as f64 * 0.9);
         let cells = compilations.per_second().position(|rate| {
@@ -112,7 +123,7 @@ impl Compilers {
     /// The most often deoptimised first and, among equals, the latest: it is the furthest from the warm-up.
     pub fn ranked(&self) -> Vec<Deoptimized> {
         let row = |(method, history): (&str, &History)| Deoptimized {
-            method: method.into(),
+            method: method.split_once(' ').map_or(method, |(_, name)| name).into(),
             count: history.count,
             reason: history.reasons.iter().max_by_key(|(_, count)| **count).map(|(reason, _)| reason.into()),
             last: history.current.to,

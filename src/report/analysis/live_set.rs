@@ -51,7 +51,7 @@ pub struct Growth {
 pub struct Surviving {
     pub site: String,
     pub bytes: Bytes,
-    /// Since the heap began to grow, or else since the site's first record.
+    /// Since the heap began to grow, or since the site's first record if that is later.
     pub grown_bytes: Bytes,
 }
 
@@ -140,7 +140,7 @@ impl HeapTrend {
         let alive = self.sites.ranked().into_iter().filter(|(_, site)| site.latest.0 > 0).take(SITES_KEPT);
         let surviving = |(name, site): (&str, &SiteHistory)| {
             let lows = site.lows.points();
-            let earlier = since.map_or(lows.first(), |since| lows.iter().rfind(|low| low.0 <= since));
+            let earlier = lows.iter().rfind(|low| Some(low.0) <= since).or(lows.first());
             let grown_bytes = site.latest - earlier.map_or(Bytes(0), |low| low.1.0);
             Surviving { site: name.into(), bytes: site.latest, grown_bytes }
         };

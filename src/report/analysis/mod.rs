@@ -132,7 +132,7 @@ impl Analysis {
             Record::Site(site) => rounds.site(*t, site),
             Record::Survivors(survivors) => trend.survivors(*t, survivors),
             Record::Tracker(tracker) => self.trackers.add(tracker, run, in_window),
-            Record::Compilation(row) if !row.native_wrapper => self.compilers.compiled(*t, run),
+            Record::Compilation(row) if !row.native_wrapper => self.compilers.compiled(*t, row, run),
             Record::Dropped(lost) if lost.kind == Kind::Pause => *pauses = pauses.saturating_add(lost.count),
             Record::Totals(totals) => {
                 *closed = true;
@@ -229,6 +229,8 @@ impl Current {
             Record::Alloc(alloc) => run.touches(t - alloc.interval, t),
             Record::Site(_) => run.touches(t - self.interval, t),
             Record::Unavailable(_) => true,
+            // What it adds was allocated before it.
+            Record::Tracker(_) => run.window.contains(&t) && t > *run.window.start(),
             // These hold until further notice.
             Record::Warning(_) | Record::CodeHeap(_) => run.touches(t, Uptime(u64::MAX)),
             // A loss is reported some time after it happened.

@@ -34,6 +34,7 @@ pub struct Allocators {
     pub to: Uptime,
     pub bytes: Bytes,
     pub threads: Vec<Share>,
+    pub pools: Vec<Share>,
     /// Estimated from samples.
     pub sites: Vec<Share>,
 }
@@ -120,9 +121,10 @@ impl Rounds {
 
     pub fn between(&self, from: Uptime, to: Uptime) -> Option<Allocators> {
         let rounds = || self.closed.iter().filter(|round| round.from <= to && round.to > from);
-        let (mut threads, mut sites) = (Leaders::<Bytes, 256>::default(), Leaders::<Bytes, 256>::default());
+        let [mut threads, mut pools, mut sites] = <[Leaders<Bytes, 256>; 3]>::default();
         for round in rounds() {
             round.threads.ranked().into_iter().for_each(|(name, row)| *threads.row(name) += row.bytes);
+            round.pools.ranked().into_iter().for_each(|(name, row)| *pools.row(name) += row.bytes);
             round.sites.ranked().into_iter().for_each(|(name, bytes)| *sites.row(name) += *bytes);
         }
         Some(Allocators {
@@ -130,6 +132,7 @@ impl Rounds {
             to: rounds().map(|round| round.to).max()?,
             bytes: rounds().map(|round| round.bytes).sum(),
             threads: shares(&threads, NAMED),
+            pools: shares(&pools, NAMED),
             sites: shares(&sites, NAMED),
         })
     }

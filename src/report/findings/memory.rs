@@ -47,7 +47,7 @@ fn leak(live_set: &LiveSet) -> Option<Finding> {
         let until_full = if_known(live_set.heap_max.filter(|&max| max > to.bytes), |max| {
             let seconds = (max - to.bytes).0 as f64 / speed_of_growth.0 as f64;
             format!(
-                " At that pace the heap of {} is full in {}.",
+                " At that pace the heap of {} is full {} later.",
                 size(max),
                 time(Span((seconds * 1e9) as u64))
             )
@@ -101,7 +101,7 @@ fn nearly_full(live_set: &LiveSet) -> Option<Finding> {
 
 fn burst(burst: &Burst) -> Finding {
     let text = format!(
-        "{} \"{}\" allocated {} between {} and {}{}: {} of all allocation in that time, which ran at {} against a usual {}{}.{}",
+        "{} \"{}\" allocated {} between {} and {}{}. That was {} of all allocation, which ran at {} against a usual {}{}.{}",
         if burst.is_pool { "Threads" } else { "Thread" },
         burst.thread,
         size(burst.bytes),
@@ -112,8 +112,8 @@ fn burst(burst: &Burst) -> Finding {
         speed(rate(burst.all_bytes, burst.length()).unwrap_or_default()),
         speed(burst.usual_rate),
         if_known((burst.pauses > 0).then_some(burst.pauses), |pauses| format!(
-            " and saw {}",
-            count(pauses, "pause")
+            ", and GC paused {}",
+            count(pauses, "time")
         )),
         if_known(burst.site.as_ref(), |site| format!(" The largest site was {}.", site.name)),
     );

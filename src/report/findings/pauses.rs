@@ -34,7 +34,9 @@ pub fn where_the_time_went(stop: &Stop) -> Option<String> {
 /// `"worker-3" allocated 92% of 1.20 GB, and Cache.put (byte[]) about 80%`
 pub fn allocated_before(stop: &Stop) -> Option<String> {
     let before = stop.allocated_before.as_ref()?;
-    let thread = before.threads.first()?;
+    let (thread, pool) = (before.threads.first()?, before.pools.first()?);
+    // One of many busy workers says less than their pool does.
+    let thread = if thread.bytes.0 > pool.bytes.0 / 2 { thread } else { pool };
     let site = if_known(before.sites.first(), |site| {
         format!(", and {} about {}", site.name, share(site.bytes.min(before.bytes).0, before.bytes.0))
     });
