@@ -119,6 +119,12 @@ fn start_up_a_thread_for_each_task_and_a_spell_of_load_are_no_burst() {
     finds_nothing(Log::healthy().each_second(1..=4, |_| alloc("main", 900)));
     let task = |n| Alloc { exited: true, ..alloc(&format!("task-{n}"), 200) };
     finds_nothing(Log::empty(60).each_second(1..=60, task));
+    let rush = Log::healthy().each_second(20..=25, |_| alloc("worker-1", 400));
+    finds_nothing(
+        rush.each_second(20..=25, |_| alloc("worker-2", 400))
+            .at(19, alloc("timer", 30))
+            .at(26, alloc("timer", 30)),
+    );
     let idle = Log::empty(60).each_second(1..=60, |_| alloc("timer", 0));
     finds_nothing(idle.each_second(20..=25, |_| alloc("worker-1", 300)));
 }

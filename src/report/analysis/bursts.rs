@@ -165,9 +165,10 @@ impl Bursts {
         let usual_rate = Bytes(self.rates.percentile(50.0).0);
         let half_the_run = (run.last - run.first).0 / 2;
         self.candidates.into_iter().map(move |burst| Burst { usual_rate, ..burst }).filter(move |burst| {
-            // Where each task gets a thread of its own, threads that allocate and exit are the normal load.
+            // The pool that does the usual work may get more of it, or start a thread for each task.
             let routine = self.busy.get(&thread_pool(&burst.thread)).is_some_and(|&busy| busy > half_the_run);
-            let surged = burst.bytes.0 >= burst.all_bytes.0 / 2
+            let surged = !(routine && burst.is_pool)
+                && burst.bytes.0 >= burst.all_bytes.0 / 2
                 && rate(burst.all_bytes, burst.length()).is_some_and(|rate| rate.0 / SURGE >= usual_rate.0);
             burst.length().0 <= half_the_run && (burst.exited && !routine || surged)
         })
