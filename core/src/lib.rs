@@ -2,6 +2,7 @@
 #![forbid(unsafe_code)]
 
 pub mod alloc;
+pub mod areas;
 pub mod compilations;
 pub mod control;
 pub mod event;

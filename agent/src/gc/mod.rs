@@ -11,6 +11,10 @@ mod safepoint;
 mod source;
 mod spaces;
 
+pub use heap::field as heap_field;
+pub use managers::{POOL_LIST, pools};
+
+use crate::jvm::Jvm;
 use crate::session::Setup;
 use jvmpulse_core::event::Collector;
 use jvmpulse_core::gc::tap_selections;
@@ -34,6 +38,12 @@ pub fn start(setup: &mut Setup) {
         }
         Err(why) => setup.unavailable("pauses", why),
     }
+}
+
+/// Each collector's name, and how many collections it has completed.
+pub fn collectors(jvm: &Jvm) -> Vec<(String, u64)> {
+    let managers = callbacks::watch(jvm).map_or(&[][..], |watch| &watch.probe.managers);
+    managers.iter().map(|manager| (manager.name.clone(), manager.completed())).collect()
 }
 
 fn tap_cycles(setup: &mut Setup, collector: Option<Collector>, generational: bool) -> Result<(), String> {

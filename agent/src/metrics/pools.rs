@@ -1,0 +1,218 @@
+//! Each memory pool's use between collections, as its MXBean would give it, without JNI or a lock.
+
+use crate::gc;
+use crate::guard::Part;
+use crate::jvm::Jvm;
+use crate::jvm::memory::{Address, Prober, Slot};
+use crate::jvm::symbols::Symbols;
+use crate::session::Setup;
+use crate::writer::Source;
+use jvmpulse_core::areas::is_code_heap;
+use jvmpulse_core::event::{Collector, Event, MemoryUse, Unavailable, Usage};
+use jvmpulse_core::summary::Summary;
+use jvmpulse_core::units::{Bytes, Span, Uptime};
+use std::mem;
+use std::sync::{Arc, Mutex, PoisonError};
+
+static POOLS: Part = Part::new("pool samples");
+
+/// The pools whose `get_memory_usage` only adds up fields of objects that are never freed, so that any thread may
+/// call it at any time. G1's takes a lock, for which a thread must be known to HotSpot.
+const LOCK_FREE: [&str; 16] = [
+    "CodeHeapPool",
+    "CompactibleFreeListSpacePool",
+    "CompressedKlassSpacePool",
+    "ContiguousSpacePool",
+    "EdenMutableSpacePool",
+    "EpsilonMemoryPool",
+    "GenerationPool",
+    "MetaspacePool",
+    "PSGenerationPool",
+    "ShenandoahGenerationalMemoryPool",
+    "ShenandoahMemoryPool",
+    "SurvivorContiguousSpacePool",
+    "SurvivorMutableSpacePool",
+    "TenuredGenerationPool",
+    "XServiceabilityMemoryPool",
+    "ZServiceabilityMemoryPool",
+];
+
+/// The last release of which that is known.
+const LAST_RELEASE: u32 = 25;
+
+const SAFEPOINT_STATE: &str = "_ZN20SafepointSynchronize6_stateE";
+
+/// Every pool has more virtual methods than this, and the getter is among the first.
+const FIRST_METHODS: usize = 5;
+
+/// HotSpot's `MemoryUsage`. A size that is not defined has all bits set.
+#[repr(C)]
+struct MemoryUsage {
+    init: usize,
+    used: usize,
+    committed: usize,
+    max: usize,
+}
+
+type Getter = unsafe extern "C" fn(Address) -> MemoryUsage;
+
+enum Gauge {
+    Method {
+        pool: Address,
+        get: Getter,
+    },
+    /// The fields from which G1's pools answer.
+    G1 {
+        used: Slot<usize>,
+        committed: Slot<usize>,
+        max: Option<Bytes>,
+    },
+}
+
+impl Gauge {
+    /// Nothing if the figures come from either side of a change.
+    fn read(&self) -> Option<Usage> {
+        let defined = |size: usize| (size != usize::MAX).then_some(Bytes(size as u64));
+        let (used, committed, max) = match self {
+            Gauge::Method { pool, get } => {
+                // SAFETY: `get` is from this pool's vtable, and is one of `LOCK_FREE`. A pool is never freed.
+                let MemoryUsage { init: _, used, committed, max } = unsafe { get(*pool) };
+                (used, committed, defined(max))
+            }
+            Gauge::G1 { used, committed, max } => (used.get(), committed.get(), *max),
+        };
+        let usage = Usage { init: None, used: defined(used)?, committed: defined(committed)?, max };
+        (usage.used <= usage.committed).then_some(usage)
+    }
+}
+
+struct Gauges {
+    pools: Vec<(String, Gauge)>,
+    /// Zero while the application runs.
+    safepoint: Option<Slot<u32>>,
+}
+
+impl Gauges {
+    /// Also tells why some pools have no gauge.
+    fn find(jvm: &Jvm) -> (Gauges, Option<String>) {
+        let getters = LOCK_FREE.map(|class| format!("_ZN{}{class}16get_memory_usageEv", class.len()));
+        let names: Vec<&str> =
+            getters.iter().map(String::as_str).chain([gc::POOL_LIST, SAFEPOINT_STATE]).collect();
+        let symbols = match jvm.release {
+            Some(..=LAST_RELEASE) => jvm.symbols(&names),
+            _ => Err("this release of the JVM is unfamiliar".into()),
+        };
+        let mut pools = g1_gauges(jvm).unwrap_or_default();
+        let added = symbols.as_ref().map_err(String::clone).and_then(|symbols| {
+            add_methods(jvm, symbols, &mut pools)
+                .ok_or_else(|| "this JVM keeps them in an unfamiliar form".into())
+        });
+        (
+            Gauges { pools, safepoint: symbols.ok().and_then(|symbols| symbols.slot(SAFEPOINT_STATE)) },
+            added.err(),
+        )
+    }
+
+    /// Nothing during a safepoint, where a collector may have moved half of what it will.
+    fn read(&self) -> Option<Vec<(&str, Usage)>> {
+        let is_running = || self.safepoint.is_none_or(|state| state.get() == 0);
+        let read = || self.pools.iter().filter_map(|(name, gauge)| Some((&**name, gauge.read()?))).collect();
+        is_running().then(read).filter(|_| is_running())
+    }
+}
+
+fn g1_gauges(jvm: &Jvm) -> Option<Vec<(String, Gauge)>> {
+    jvm.collector().filter(|collector| *collector == Collector::G1)?;
+    let in_heap = |name| gc::heap_field::<Address>(jvm, &[("G1CollectedHeap", name)]);
+    let support = in_heap("_monitoring_support").or_else(|| in_heap("_g1mm"))?.get().non_null()?;
+    let gauge = |name: &str, prefixes: [&str; 2], max| {
+        let slot = |figure| {
+            let offset = |prefix| jvm.structs.offset("G1MonitoringSupport", &format!("{prefix}_{figure}"));
+            // SAFETY: the offset is HotSpot's own, of a `size_t` in an object that lives as long as the JVM.
+            Some(unsafe { Slot::new(support + prefixes.into_iter().find_map(offset)?) })
+        };
+        Some((name.into(), Gauge::G1 { used: slot("used")?, committed: slot("committed")?, max }))
+    };
+    Some(vec![
+        gauge("G1 Eden Space", ["_eden_space", "_eden"], None)?,
+        gauge("G1 Survivor Space", ["_survivor_space", "_survivor"], None)?,
+        gauge("G1 Old Gen", ["_old_gen", "_old"], jvm.heap_max())?,
+    ])
+}
+
+/// Gives a gauge to each pool that has none yet. Nothing if one is left without.
+fn add_methods(jvm: &Jvm, symbols: &Symbols, gauges: &mut Vec<(String, Gauge)>) -> Option<()> {
+    let prober = Prober::new().ok()?;
+    let is_getter = |entry: &Address| {
+        symbols.iter().any(|(name, symbol)| symbol.address == *entry && name.ends_with("get_memory_usageEv"))
+    };
+    let pools = gc::pools(jvm, symbols, &prober)?;
+    for (pool, name) in &pools {
+        let vtable =
+            prober.read::<Address>(*pool).and_then(|vtable| prober.read::<[Address; FIRST_METHODS]>(vtable));
+        if let Some(getter) = vtable.into_iter().flatten().find(is_getter)
+            && gauges.iter().all(|(known, _)| known != name)
+        {
+            // SAFETY: the mangled name says that it is a method without arguments, which gives a `MemoryUsage`.
+            let get = unsafe { mem::transmute::<usize, Getter>(getter.0) };
+            gauges.push((name.clone(), Gauge::Method { pool: *pool, get }));
+        }
+    }
+    (gauges.len() == pools.len()).then_some(())
+}
+
+pub struct PoolSource {
+    jvm: &'static Jvm,
+    summary: Arc<Mutex<Summary>>,
+    interval: Span,
+    /// With `jit=on` the code cache has records of its own.
+    with_code_cache: bool,
+    /// Found at the first poll, which keeps the search out of the JVM's start.
+    gauges: Option<Gauges>,
+    due: Uptime,
+}
+
+impl PoolSource {
+    pub fn new(setup: &Setup) -> Self {
+        let (interval, with_code_cache) = (setup.options.interval, !setup.options.jit);
+        Self {
+            jvm: setup.jvm,
+            summary: setup.summary.clone(),
+            interval,
+            with_code_cache,
+            gauges: None,
+            due: Uptime(0),
+        }
+    }
+}
+
+impl Source for PoolSource {
+    fn part(&self) -> &'static Part {
+        &POOLS
+    }
+
+    fn poll(&mut self, now: Uptime, out: &mut Vec<Event>) {
+        if now < self.due {
+            return;
+        }
+        let gauges = self.gauges.get_or_insert_with(|| {
+            let (mut gauges, gap) = Gauges::find(self.jvm);
+            gauges.pools.retain(|(name, _)| self.with_code_cache || !is_code_heap(name));
+            let what = "the use of some pools between collections";
+            out.extend(gap.map(|why| Event::new(now, Unavailable { what: what.into(), why })));
+            gauges
+        });
+        let Some(samples) = gauges.read() else { return };
+        self.due = Some(self.due + self.interval).filter(|due| *due > now).unwrap_or(now + self.interval);
+        // A collection reports pools too, so "changed" is judged by the log and not by the last sample.
+        let summary = self.summary.lock().unwrap_or_else(PoisonError::into_inner);
+        for (pool, usage) in samples {
+            if summary.gc.pools.get(pool).is_none_or(|logged| Usage { init: None, ..logged.now } != usage) {
+                out.push(Event::new(now, MemoryUse { pool: pool.into(), usage }));
+            }
+        }
+    }
+
+    /// The JVM may be taking its heap apart by now.
+    fn finish(&mut self, _: Uptime, _: &mut Vec<Event>) {}
+}

@@ -1,0 +1,172 @@
+//! One thread serves every client without waiting for any, in bounded memory and with few file descriptors.
+
+use super::http::{self, Answer, LONGEST_REQUEST};
+use std::collections::VecDeque;
+use std::io::{self, ErrorKind, IoSlice, Read, Write};
+use std::net::{TcpListener, TcpStream};
+use std::os::fd::{AsRawFd, RawFd};
+use std::os::unix::net::UnixStream;
+use std::rc::Rc;
+use std::time::{Duration, Instant};
+
+/// Descriptors are the application's too. One more client pushes the oldest out, so silent ones block nobody.
+const MOST_CLIENTS: usize = 32;
+
+/// For a client's request and its response together. It is also Prometheus's default timeout.
+const PATIENCE: Duration = Duration::from_secs(10);
+
+/// A page is served again for this long, so that a flood of requests cannot keep the summary from the writer.
+const FRESH: Duration = Duration::from_millis(20);
+
+/// Accepting rests this long after it fails, as it does while the process has no descriptor to spare.
+const REST: Duration = Duration::from_millis(100);
+
+/// Clients that read slowly keep old pages alive. Beyond this many bytes of them, the oldest client goes.
+const MOST_HELD: usize = 8 << 20;
+
+struct Client {
+    stream: TcpStream,
+    deadline: Instant,
+    request: Vec<u8>,
+    response: Option<Response>,
+}
+
+struct Response {
+    head: String,
+    body: Rc<String>,
+    sent: usize,
+}
+
+/// Serves until `stop` can be read.
+pub fn run(listener: &TcpListener, stop: &UnixStream, render: impl Fn() -> String) -> io::Result<()> {
+    listener.set_nonblocking(true)?;
+    let mut clients = VecDeque::<Client>::new();
+    let mut latest: Option<(Instant, Rc<String>)> = None;
+    let mut page = || {
+        latest.take_if(|(rendered, _)| rendered.elapsed() >= FRESH);
+        let render = || {
+            let page = Rc::new(render());
+            (Instant::now(), page)
+        };
+        latest.get_or_insert_with(render).1.clone()
+    };
+    loop {
+        let own = [stop.as_raw_fd(), listener.as_raw_fd()].map(|fd| watch(fd, libc::POLLIN));
+        let mut watched: Vec<_> = own.into_iter().chain(clients.iter().map(Client::watch)).collect();
+        wait(&mut watched, clients.front().map(|oldest| oldest.deadline))?;
+        if watched[0].revents != 0 {
+            return Ok(());
+        }
+        let (now, mut ready) = (Instant::now(), watched[2..].iter().map(|fd| fd.revents != 0));
+        clients.retain_mut(|client| {
+            (ready.next() != Some(true) || client.advance(&mut page)) && now < client.deadline
+        });
+        // One at a time, so that a client is served before a crowd behind it can push it out.
+        if watched[1].revents != 0 {
+            match listener.accept().and_then(|(stream, _)| Client::new(stream)) {
+                Ok(mut client) => clients.extend(client.advance(&mut page).then_some(client)),
+                Err(error)
+                    if matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::ConnectionAborted) => {}
+                Err(_) => wait(&mut watched[..1], Some(now + REST))?,
+            }
+        }
+        while clients.len() > MOST_CLIENTS || clients.len() > 1 && held(&clients) > MOST_HELD {
+            clients.pop_front();
+        }
+    }
+}
+
+/// Clients that share a page share its bytes.
+fn held(clients: &VecDeque<Client>) -> usize {
+    let bodies = clients.iter().filter_map(|client| Some(&client.response.as_ref()?.body));
+    bodies.map(|body| body.len() / Rc::strong_count(body)).sum()
+}
+
+fn watch(fd: RawFd, events: libc::c_short) -> libc::pollfd {
+    libc::pollfd { fd, events, revents: 0 }
+}
+
+fn wait(watched: &mut [libc::pollfd], until: Option<Instant>) -> io::Result<()> {
+    let millis =
+        until.map_or(-1, |until| until.saturating_duration_since(Instant::now()).as_millis() as i32 + 1);
+    // SAFETY: the pointer and the length are those of one slice.
+    match unsafe { libc::poll(watched.as_mut_ptr(), watched.len() as libc::nfds_t, millis) } {
+        0.. => Ok(()),
+        _ => Some(io::Error::last_os_error())
+            .filter(|error| error.kind() != ErrorKind::Interrupted)
+            .map_or(Ok(()), Err),
+    }
+}
+
+impl Client {
+    fn new(stream: TcpStream) -> io::Result<Client> {
+        stream.set_nonblocking(true)?;
+        Ok(Client { stream, deadline: Instant::now() + PATIENCE, request: Vec::new(), response: None })
+    }
+
+    fn watch(&self) -> libc::pollfd {
+        watch(self.stream.as_raw_fd(), if self.response.is_some() { libc::POLLOUT } else { libc::POLLIN })
+    }
+
+    /// Reads and writes what it can at once, and tells whether there is more to do.
+    fn advance(&mut self, page: impl FnOnce() -> Rc<String>) -> bool {
+        self.exchange(page)
+            .unwrap_or_else(|error| matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::Interrupted))
+    }
+
+    fn exchange(&mut self, page: impl FnOnce() -> Rc<String>) -> io::Result<bool> {
+        let response = match &mut self.response {
+            Some(response) => response,
+            None => {
+                let mut buffer = [0; LONGEST_REQUEST];
+                let length = self.stream.read(&mut buffer[self.request.len()..])?;
+                self.request.extend(&buffer[..length]);
+                let Some(answer) = http::answer(&self.request) else { return Ok(length > 0) };
+                self.response.insert(Response::new(answer, page))
+            }
+        };
+        let mut parts = [response.head.as_bytes(), response.body.as_bytes()].map(IoSlice::new);
+        let mut rest = &mut parts[..];
+        IoSlice::advance_slices(&mut rest, response.sent);
+        response.sent += self.stream.write_vectored(rest)?;
+        Ok(response.sent < response.head.len() + response.body.len())
+    }
+}
+
+impl Response {
+    fn new(answer: Answer, page: impl FnOnce() -> Rc<String>) -> Response {
+        let (head, body) = match answer {
+            Answer::Metrics { with_body } => {
+                let page = page();
+                (http::head("200 OK", page.len()), if with_body { page } else { Rc::default() })
+            }
+            Answer::Refusal(status) => (http::head(status, 0), Rc::default()),
+        };
+        Response { head, body, sent: 0 }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use std::thread;
+
+    #[test]
+    fn a_page_larger_than_a_socket_holds_arrives_whole_beside_a_client_that_never_reads() {
+        const LENGTH: usize = 6 << 20;
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let address = listener.local_addr().unwrap();
+        let (bell, rung) = UnixStream::pair().unwrap();
+        let server = thread::spawn(move || run(&listener, &rung, || "x".repeat(LENGTH)));
+        let [_deaf, mut reading] = [(); 2].map(|()| {
+            let mut client = TcpStream::connect(address).unwrap();
+            client.write_all(b"GET /metrics HTTP/1.1\r\n\r\n").unwrap();
+            client
+        });
+        let mut response = String::new();
+        reading.read_to_string(&mut response).unwrap();
+        assert_eq!(response.split_once("\r\n\r\n").unwrap().1.len(), LENGTH);
+        drop(bell);
+        server.join().unwrap().unwrap();
+    }
+}

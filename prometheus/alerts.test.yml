@@ -1,0 +1,86 @@
+# promtool test rules prometheus/alerts.test.yml
+rule_files: [alerts.yml]
+evaluation_interval: 1m
+
+tests:
+  - name: a long pause alerts, ended or not, and many short ones or a restart do not
+    interval: 1m
+    input_series:
+      - { series: 'jvmpulse_gc_pause_seconds_count{instance="brisk"}', values: "0+100x4 7+100x15" }
+      - { series: 'jvmpulse_gc_pause_seconds_bucket{instance="brisk",le="1"}', values: "0+100x4 7+100x15" }
+      - { series: 'jvmpulse_gc_current_pause_seconds{instance="brisk"}', values: "0x20" }
+      - { series: 'jvmpulse_gc_pause_seconds_count{instance="slow"}', values: "0+100x20" }
+      # Prometheus 3 writes the bound as 1.0.
+      - { series: 'jvmpulse_gc_pause_seconds_bucket{instance="slow",le="1.0"}', values: "0+100x4 499+100x15" }
+      - { series: 'jvmpulse_gc_pause_seconds_bucket{instance="slow",le="100"}', values: "0+100x20" }
+      - { series: 'jvmpulse_gc_current_pause_seconds{instance="stuck"}', values: "0x5 12 0x13" }
+    alert_rule_test:
+      - { alertname: JvmLongPause, eval_time: 4m, exp_alerts: [] }
+      - alertname: JvmLongPause
+        eval_time: 6m
+        exp_alerts:
+          - exp_labels: { severity: warning, instance: slow }
+            exp_annotations: { summary: A garbage collection stopped slow for more than a second }
+          - exp_labels: { severity: warning, instance: stuck }
+            exp_annotations: { summary: A garbage collection stopped stuck for more than a second }
+      - { alertname: JvmLongPause, eval_time: 15m, exp_alerts: [] }
+
+  - name: pauses that take most of the time alert, and concurrent cycles do not
+    interval: 1m
+    input_series:
+      - { series: 'jvmpulse_gc_pause_seconds_sum{instance="thrashing"}', values: "0+50x10" }
+      - { series: 'jvmpulse_gc_current_pause_seconds{instance="stuck"}', values: "0+60x10" }
+      - { series: 'jvmpulse_gc_pause_seconds_sum{instance="concurrent"}', values: "0+0.01x10" }
+      - { series: 'jvm_gc_collection_seconds_sum{instance="concurrent",gc="ZGC Cycles"}', values: "0+60x10" }
+    alert_rule_test:
+      - alertname: JvmMostlyPaused
+        eval_time: 5m
+        exp_alerts:
+          - exp_labels: { severity: critical, instance: thrashing }
+            exp_annotations: { summary: thrashing spends most of its time in garbage collection pauses }
+          - exp_labels: { severity: critical, instance: stuck }
+            exp_annotations: { summary: stuck spends most of its time in garbage collection pauses }
+
+  - name: a pool that collections leave full alerts, and one that is only waiting for its collection does not
+    interval: 1m
+    input_series:
+      - { series: 'jvm_memory_pool_collection_used_bytes{instance="leaking",pool="PS Old Gen"}', values: "95x10" }
+      - { series: 'jvm_memory_pool_max_bytes{instance="leaking",pool="PS Old Gen"}', values: "100x10" }
+      - { series: 'jvm_memory_pool_used_bytes{instance="leaking",pool="Metaspace"}', values: "99x10" }
+      - { series: 'jvm_memory_pool_max_bytes{instance="leaking",pool="Metaspace"}', values: "100x10" }
+      - { series: 'jvm_memory_pool_used_bytes{instance="healthy",pool="PS Old Gen"}', values: "99x10" }
+      - { series: 'jvm_memory_pool_collection_used_bytes{instance="healthy",pool="PS Old Gen"}', values: "30x10" }
+      - { series: 'jvm_memory_pool_max_bytes{instance="healthy",pool="PS Old Gen"}', values: "100x10" }
+      - { series: 'jvm_memory_pool_collection_used_bytes{instance="healthy",pool="PS Survivor Space"}', values: "10x10" }
+      - { series: 'jvm_memory_pool_max_bytes{instance="healthy",pool="PS Survivor Space"}', values: "10x10" }
+      - { series: 'jvm_memory_pool_used_bytes{instance="healthy",pool="Metaspace"}', values: "500x10" }
+    alert_rule_test:
+      - { alertname: JvmPoolNearLimit, eval_time: 3m, exp_alerts: [] }
+      - alertname: JvmPoolNearLimit
+        eval_time: 6m
+        exp_alerts:
+          - exp_labels: { severity: warning, instance: leaking, pool: PS Old Gen }
+            exp_annotations: { summary: PS Old Gen of leaking stays 95% full }
+          - exp_labels: { severity: warning, instance: leaking, pool: Metaspace }
+            exp_annotations: { summary: Metaspace of leaking stays 99% full }
+
+  - name: a full code cache alerts for a while, and for as long as compiling stays stopped
+    interval: 1m
+    input_series:
+      - { series: 'jvmpulse_code_cache_full_total{instance="recovered"}', values: "0x2 1x40" }
+      - { series: 'jvmpulse_compiling_stopped{instance="recovered"}', values: "0x42" }
+      - { series: 'jvmpulse_code_cache_full_total{instance="stopped"}', values: "1x42" }
+      - { series: 'jvmpulse_compiling_stopped{instance="stopped"}', values: "1x42" }
+    alert_rule_test:
+      - alertname: JvmCodeCacheFull
+        eval_time: 5m
+        exp_alerts:
+          - exp_labels: { severity: warning, instance: recovered }
+            exp_annotations: { summary: "The code cache of recovered is full, so new hot code stays interpreted" }
+          - exp_labels: { severity: warning, instance: stopped }
+            exp_annotations: { summary: "The code cache of stopped is full, so new hot code stays interpreted" }
+      - alertname: JvmCodeCacheFull
+        eval_time: 40m
+        exp_alerts:
+          - exp_labels: { severity: warning, instance: stopped }
+            exp_annotations: { summary: "The code cache of stopped is full, so new hot code stays interpreted" }

@@ -1,0 +1,46 @@
+# Alerts on the metrics of jvmpulse's agent. docs/metrics.md explains them; alerts.test.yml tests them.
+groups:
+  - name: jvmpulse
+    rules:
+      # The second half covers a pause that has not ended, which is in no histogram yet.
+      - alert: JvmLongPause
+        expr: |
+          increase(jvmpulse_gc_pause_seconds_count[5m])
+            - ignoring (le) increase(jvmpulse_gc_pause_seconds_bucket{le=~"1(\\.0)?"}[5m]) > 0.5
+          or jvmpulse_gc_current_pause_seconds > 1
+        labels:
+          severity: warning
+        annotations:
+          summary: "A garbage collection stopped {{ $labels.instance }} for more than a second"
+
+      # Concurrent cycles are left out, since the application runs during them.
+      - alert: JvmMostlyPaused
+        expr: |
+          rate(jvmpulse_gc_pause_seconds_sum[2m]) > 0.5
+          or jvmpulse_gc_current_pause_seconds > 60
+        for: 1m
+        labels:
+          severity: critical
+        annotations:
+          summary: "{{ $labels.instance }} spends most of its time in garbage collection pauses"
+
+      # A heap pool fills up between collections as a matter of course, so what counts is what one leaves.
+      # A healthy collection may fill a survivor space. Metaspace has a maximum only if a flag gives it one.
+      - alert: JvmPoolNearLimit
+        expr: |
+          (
+            jvm_memory_pool_collection_used_bytes{pool!~".*Survivor.*"}
+            or jvm_memory_pool_used_bytes{pool=~"Metaspace|Compressed Class Space"}
+          ) / (jvm_memory_pool_max_bytes > 0) > 0.9
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $labels.pool }} of {{ $labels.instance }} stays {{ $value | humanizePercentage }} full"
+
+      - alert: JvmCodeCacheFull
+        expr: increase(jvmpulse_code_cache_full_total[15m]) > 0 or jvmpulse_compiling_stopped == 1
+        labels:
+          severity: warning
+        annotations:
+          summary: "The code cache of {{ $labels.instance }} is full, so new hot code stays interpreted"
