@@ -18,6 +18,8 @@ pub struct Args {
 pub enum Embedded {
     /// The library for -agentpath
     Agent,
+    /// The Java API, for the class path
+    Jar,
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
@@ -29,6 +31,7 @@ impl Embedded {
     /// The file's name, a hash of its content, and its content.
     fn parts(self) -> (&'static str, &'static str, &'static [u8]) {
         match self {
+            Embedded::Jar => ("jvmpulse.jar", env!("JVMPULSE_JAR_KEY"), include_bytes!(env!("JVMPULSE_JAR"))),
             Embedded::Agent => {
                 ("libagent.so", env!("JVMPULSE_AGENT_KEY"), include_bytes!(env!("JVMPULSE_AGENT")))
             }
