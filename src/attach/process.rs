@@ -19,6 +19,12 @@ pub struct Process {
     pub status: Status,
 }
 
+/// The memfd that an agent holds for as long as one recording lasts.
+pub struct Marker {
+    descriptor: String,
+    inode: u64,
+}
+
 /// The text of `/proc/PID/status`.
 pub struct Status(String);
 
@@ -160,13 +166,25 @@ impl Process {
 
     /// What the agent in it is recording, if anything.
     pub fn recording(&self) -> anyhow::Result<Option<Recording>> {
+        let file = self.marker()?.and_then(|marker| self.inspect(&marker.descriptor, File::open).ok());
+        Ok(file.and_then(|file| serde_json::from_reader(BufReader::new(file.take(MAX_MESSAGE))).ok()))
+    }
+
+    pub fn marker(&self) -> anyhow::Result<Option<Marker>> {
         self.inspect("fd", |descriptors| {
             let wanted = PathBuf::from(format!("/memfd:{STATUS_NAME} (deleted)"));
-            let mut descriptors = fs::read_dir(descriptors)?.flatten().map(|entry| entry.path());
-            let status = descriptors.find(|link| link.read_link().is_ok_and(|target| target == wanted));
-            let status = status.filter(|link| link.is_file()).and_then(|link| File::open(link).ok());
-            Ok(status.and_then(|file| serde_json::from_reader(BufReader::new(file.take(MAX_MESSAGE))).ok()))
+            let mut descriptors = fs::read_dir(descriptors)?.flatten();
+            let found = descriptors.find(|link| link.path().read_link().is_ok_and(|target| target == wanted));
+            Ok(found.and_then(|link| {
+                let inode = link.path().metadata().ok().filter(|about| about.is_file())?.ino();
+                Some(Marker { descriptor: format!("fd/{}", link.file_name().display()), inode })
+            }))
         })
+    }
+
+    /// Unlike finding the marker, this takes no longer for a server with many connections.
+    pub fn still_has(&self, marker: &Marker) -> bool {
+        self.inspect(&marker.descriptor, fs::metadata).is_ok_and(|about| about.ino() == marker.inode)
     }
 
     /// Does `work` on a thread that has no more rights than the process. Only root has any to give up.

@@ -2,17 +2,18 @@
 
 use super::agent::{Answer, Lease, Route};
 use super::log::{self, Log};
+use super::process::Marker;
 use super::target::Target;
 use crate::agent_flags::AgentFlags;
 use anyhow::bail;
-use jvmpulse_core::control::{Action, Recording, Until};
+use jvmpulse_core::control::{Action, Until};
 use std::sync::Arc;
 use std::time::Duration;
 
 pub struct Watch {
     pub log: Log,
     target: Arc<Target>,
-    recording: Recording,
+    marker: Option<Marker>,
     lease: Option<Lease>,
 }
 
@@ -33,7 +34,7 @@ impl Watch {
                 }
             }
         };
-        Ok(Watch { log: Log::find(&recording, &target)?, target, recording, lease })
+        Ok(Watch { log: Log::find(&recording, &target)?, marker: target.process.marker()?, target, lease })
     }
 
     /// Whether the recording is this watch's own.
@@ -43,9 +44,10 @@ impl Watch {
 
     /// Whether the JVM has exited, or somebody has detached.
     pub fn is_over(&self) -> bool {
-        match &self.lease {
-            Some(lease) => lease.ends_within(Duration::from_micros(1)),
-            None => self.target.process.recording().ok().flatten().as_ref() != Some(&self.recording),
+        match (&self.lease, &self.marker) {
+            (Some(lease), _) => lease.ends_within(Duration::from_micros(1)),
+            (None, Some(marker)) => !self.target.process.still_has(marker),
+            (None, None) => !self.target.may_be_recording().unwrap_or(false),
         }
     }
 }
