@@ -4,6 +4,8 @@ pub mod clock;
 pub mod flags;
 pub mod jmm;
 pub mod jvmti;
+#[cfg(test)]
+mod layout_test;
 pub mod library;
 pub mod memory;
 pub mod perf;

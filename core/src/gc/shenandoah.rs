@@ -3,7 +3,7 @@
 
 use super::bracket::{Bracket, Collection};
 use super::{Operation, Role, Rules, Sample};
-use crate::event::{Cycle, CycleStart, Dropped, Event, Kind, Pause};
+use crate::event::{Cycle, CycleStart, Dropped, Event, Heap, Kind, Pause, is_old_pool};
 use crate::units::Uptime;
 
 #[derive(Default)]
@@ -55,7 +55,12 @@ impl Rules for Shenandoah {
         // A cycle that goes straight on to old marking is not logged until that pauses.
         out.push(match self.logged_end.or(self.is_tapped.then_some(collection.start)) {
             _ if cycle.start == collection.start => {
-                let cycle = Cycle { heap: collection.heap(), ..cycle.ended(collection.end) };
+                // A generation's pool commits only the regions that it uses, so two of them do not add up to the heap.
+                let is_generational = collection.pools.iter().any(|pool| is_old_pool(&pool.name));
+                let heap = collection
+                    .heap()
+                    .map(|heap| Heap { committed: heap.committed.filter(|_| !is_generational), ..heap });
+                let cycle = Cycle { heap, ..cycle.ended(collection.end) };
                 collection.book_cycle(cycle).into()
             }
             // Work without a pause has overwritten this cycle's statistics.
