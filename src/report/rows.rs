@@ -155,6 +155,7 @@ fn live_set(figures: &Figures) -> Option<String> {
         match (set.measured, &set.growth) {
             (true, Some(_)) => "; growing steadily",
             (false, Some(_)) => "; growing, but that includes uncollected garbage",
+            (_, None) if set.site_growth.is_some() => "; one site keeps growing",
             (_, None) => "; no steady growth",
         },
     ))

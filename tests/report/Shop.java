@@ -13,12 +13,12 @@ import org.eclipse.jetty.server.handler.AbstractHandler;
 
 /**
  * A Jetty server on loopback that runs until its input ends. With the argument "planted" it leaks, starts a
- * thread that allocates a gigabyte and exits, and has one method deoptimised again and again.
+ * thread that allocates 512 MB and exits, and has one method deoptimised again and again.
  */
 public final class Shop extends AbstractHandler {
     private static final int CHUNK = 16 * 1024;
     private static final long NANOS_FOR_A_LEAKED_CHUNK = 1_500_000;
-    private static final int MOST_LEAKED_CHUNKS = 10_000;
+    private static final int MOST_LEAKED_CHUNKS = 20_000;
     private static final int DISCOUNTS = 20;
 
     private static final List<byte[]> SESSIONS = new ArrayList<>();
@@ -60,7 +60,7 @@ public final class Shop extends AbstractHandler {
     }
 
     private static void exportOrders() {
-        for (int chunk = 0; chunk < (1 << 30) / CHUNK; chunk++) {
+        for (int chunk = 0; chunk < (512 << 20) / CHUNK; chunk++) {
             sink = new byte[CHUNK];
         }
     }
@@ -91,7 +91,7 @@ public final class Shop extends AbstractHandler {
 
     private static void introduceDiscounts() {
         for (int discount = 0; discount <= DISCOUNTS; discount++) {
-            for (int order = 0; order < 30_000; order++) {
+            for (int order = 0; order < 100_000; order++) {
                 price(order == 0 ? discount : 0);
             }
         }
@@ -108,6 +108,7 @@ public final class Shop extends AbstractHandler {
             export.start();
             export.join();
             introduceDiscounts();
+            System.out.println("planted");
         }
         server.stop();
     }

@@ -143,6 +143,16 @@ fn a_live_set_that_climbs_is_a_leak_with_its_site_and_the_time_left() {
 }
 
 #[test]
+fn a_site_whose_survivors_climb_is_a_leak_though_the_heap_is_noisy() {
+    let log = Log::empty(60)
+        .pauses(
+            (0..60).map(|second| mixed(second as f64, if (20..40).contains(&second) { 600 } else { 200 })),
+        )
+        .each_second(1..=59, |second| survivors("Cache.put", 2 * second));
+    finds_only(log, "leak", &["Live objects from Cache.put (byte[]) grew steadily"]);
+}
+
+#[test]
 fn garbage_that_waits_in_the_old_generation_is_no_leak() {
     let climbing = || Log::empty(60).pauses((0..60).map(|second| young(second as f64, 2, 50 + 5 * second)));
     finds_nothing(climbing());

@@ -73,6 +73,6 @@ fn the_page_zooms_sorts_and_keeps_names_as_text_in_a_browser() {
     assert_eq!(seen["after Show all"], json!(["0 to 60"]));
     assert_eq!(seen["after Show"], json!(["11 to 13"]));
     assert_eq!(seen["threads, sorted twice"], json!([name, "worker-2", "worker-1"]));
-    assert_eq!(seen["frames after a click"], json!(["all", "java.lang.Thread.run", "Cache.put", "byte[]"]));
+    assert_eq!(seen["frames after a click"], json!(["all", "Thread.run", "Cache.put", "byte[]"]));
     assert_ne!(seen["backgrounds"][0], seen["backgrounds"][1]);
 }

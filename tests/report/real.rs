@@ -26,7 +26,7 @@ fn each_format_and_hotspots_own_log_give_the_same_pauses(jdk: &Jdk) {
     assert_eq!(report(&run.path(""), "hotspot.log --json").json()["pauses"]["count"], pauses.len());
 }
 
-/// The report on twelve seconds of Jetty under wrk.
+/// The report on a dozen seconds of Jetty under wrk.
 fn jetty(mode: &str) -> Value {
     let (jdk, classes) = (Jdk::fetched(17), tempfile::tempdir().unwrap());
     let jars = ["jetty9-server", "jetty9-http", "jetty9-io", "jetty9-util", "servlet-api"];
@@ -65,8 +65,10 @@ fn jetty(mode: &str) -> Value {
     load("5s");
     if mode == "planted" {
         server.send("plant");
+        load("2s");
+        server.wait_for("planted");
     }
-    load("7s");
+    load("6s");
     let run = server.finish();
     assert!(run.status.success(), "{}", run.stderr);
     report(&run.path(""), "jvmpulse.log --json").json()

@@ -66,12 +66,14 @@ impl Lead {
     fn take_bytes(&mut self, row: &Allocated) {
         self.burst.bytes += row.bytes;
         add_to(&mut self.at_exit, row.at_exit);
-        row.sites.ranked().into_iter().for_each(|(site, bytes)| *self.sites.row(site) += *bytes);
     }
 
     fn extend(&mut self, round: &Round, run: &Run) {
         if let Some(row) = row(round, &self.burst) {
             self.take_bytes(row);
+        }
+        if let Some(pool) = round.pools.get(&thread_pool(&self.burst.thread)) {
+            pool.sites.ranked().into_iter().for_each(|(site, bytes)| *self.sites.row(site) += *bytes);
         }
         self.burst.to = run.place(round.to);
         self.burst.all_bytes += round.bytes;

@@ -28,6 +28,8 @@ pub struct LiveSet {
     pub heap_max: Option<Bytes>,
     /// A steady rise that lasts to the end of the run.
     pub growth: Option<Growth>,
+    /// The same of one site's survivors, where the heap's own figures are too noisy to show it.
+    pub site_growth: Option<Growth>,
     pub survivors: Vec<Surviving>,
 }
 
@@ -44,6 +46,12 @@ pub struct Growth {
     pub to: Level,
     /// The site whose survivors grew most in that time, if by a quarter of the growth or more.
     pub site: Option<Surviving>,
+}
+
+impl LiveSet {
+    pub fn any_growth(&self) -> Option<&Growth> {
+        self.growth.as_ref().or(self.site_growth.as_ref())
+    }
 }
 
 /// Estimated from samples.
@@ -123,17 +131,33 @@ impl HeapTrend {
         let (first, last) = (any.first()?.0, any.last()?.0);
         let recent = old.last().is_some_and(|latest| (last - latest.0).0 <= (last - first).0 / 2);
         let measured = recent && (old.len() >= 3 || old.len() == any.len());
-        let floors = if measured { old } else { any };
-        let level = |&(t, bytes): &Point| Level { at: run.place(t), bytes };
-        let rise = steady_rise(&floors);
+        let floors = if measured { &old } else { &any };
+        let rise = steady_rise(floors);
         let survivors = self.surviving(rise.map(|(from, _)| from.0));
         let growth = rise.map(|(from, to)| {
             let fastest = survivors.iter().max_by_key(|site| site.grown_bytes);
             let site = fastest.filter(|site| site.grown_bytes.0 >= (to.1 - from.1).0 / 4).cloned();
-            Growth { from: level(from), to: level(to), site }
+            Growth { from: level(from, run), to: level(to, run), site }
         });
-        let (first, last) = (level(floors.first()?), level(floors.last()?));
-        Some(LiveSet { measured, first, last, heap_max: run.start.heap_max, growth, survivors })
+        let site_growth = self.growing_site(&old, run).filter(|_| growth.is_none());
+        let (first, last) = (level(floors.first()?, run), level(floors.last()?, run));
+        Some(LiveSet { measured, first, last, heap_max: run.start.heap_max, growth, site_growth, survivors })
+    }
+
+    /// Survivors hold garbage too, so the climb counts only if it went on through three collections of it.
+    fn growing_site(&self, old: &[Point], run: &Run) -> Option<Growth> {
+        self.sites.ranked().into_iter().find_map(|(name, history)| {
+            let floors = floors(&history.lows);
+            let (from, to) = steady_rise(&floors)?;
+            let site =
+                Some(Surviving { site: name.into(), bytes: history.latest, grown_bytes: to.1 - from.1 });
+            let tested = old.iter().filter(|floor| (from.0..=to.0).contains(&floor.0)).count() >= 3;
+            (tested && history.latest.0 >= to.1.0 / 10 * 9).then(|| Growth {
+                from: level(from, run),
+                to: level(to, run),
+                site,
+            })
+        })
     }
 
     fn surviving(&self, since: Option<Uptime>) -> Vec<Surviving> {
@@ -148,8 +172,12 @@ impl HeapTrend {
     }
 }
 
+fn level(&(t, bytes): &Point, run: &Run) -> Level {
+    Level { at: run.place(t), bytes }
+}
+
 /// The lowest point of each of a few equal stretches of time.
-fn floors(lows: &Lows<512>) -> Vec<Point> {
+fn floors<const LIMIT: usize>(lows: &Lows<LIMIT>) -> Vec<Point> {
     let mut points: Vec<Point> = lows.points().iter().map(|&(t, Reverse(bytes))| (t, bytes)).collect();
     points.sort();
     let (Some(&(first, _)), Some(&(last, _))) = (points.first(), points.last()) else { return points };

@@ -196,7 +196,7 @@ impl Analysis {
             .finish(&run)
             .for_each(|burst| keep_greatest(&mut self.bursts, BURSTS_KEPT, burst, |burst| burst.bytes));
         // The latest run stands for all, unless only an earlier one grew.
-        let grew = |set: &Option<LiveSet>| set.as_ref().map(|set| set.growth.is_some());
+        let grew = |set: &Option<LiveSet>| set.as_ref().map(|set| set.any_growth().is_some());
         let live_set = trend.finish(&run);
         if grew(&live_set) >= grew(&self.live_set) {
             self.live_set = live_set;

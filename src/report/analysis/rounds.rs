@@ -44,6 +44,7 @@ pub struct Allocated {
     pub bytes: Bytes,
     /// The part that came in a thread's last record.
     pub at_exit: Option<Bytes>,
+    /// Known for pools only.
     pub sites: Leaders<Bytes, 16>,
 }
 
@@ -106,9 +107,7 @@ impl Rounds {
     pub fn site(&mut self, t: Uptime, site: &Site) {
         let (round, name) = (self.open(t), site_name(&site.site, &site.class));
         *round.sites.row(&name) += site.estimated_bytes;
-        for row in [round.threads.row(&site.thread), round.pools.row(&thread_pool(&site.thread))] {
-            *row.sites.row(&name) += site.estimated_bytes;
-        }
+        *round.pools.row(&thread_pool(&site.thread)).sites.row(&name) += site.estimated_bytes;
     }
 
     /// Closes the open round if its time is up at `now`, and returns it.

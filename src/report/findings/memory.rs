@@ -35,7 +35,7 @@ pub fn find(analysis: &Analysis, figures: &Figures, out: &mut Vec<Finding>) {
 }
 
 fn leak(live_set: &LiveSet) -> Option<Finding> {
-    let growth = live_set.growth.as_ref()?;
+    let growth = live_set.any_growth()?;
     let (from, to) = (growth.from, growth.to);
     let (grown, speed_of_growth) = (to.bytes - from.bytes, rate(to.bytes - from.bytes, to.at.t - from.at.t)?);
     let climb =
@@ -43,7 +43,9 @@ fn leak(live_set: &LiveSet) -> Option<Finding> {
     let site = if_known(growth.site.as_ref(), |site| {
         format!(" About {} of that was allocated by {}.", size(site.grown_bytes.min(grown)), site.site)
     });
-    let text = if live_set.measured {
+    let text = if live_set.growth.is_none() {
+        format!("Live objects from {} {climb}, as in a leak.", growth.site.as_ref()?.site)
+    } else if live_set.measured {
         let until_full = if_known(live_set.heap_max.filter(|&max| max > to.bytes), |max| {
             let seconds = (max - to.bytes).0 as f64 / speed_of_growth.0 as f64;
             format!(

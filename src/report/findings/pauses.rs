@@ -128,7 +128,7 @@ fn about(it: Trait, group: &Group, analysis: &Analysis, pauses: &Pauses) -> Opti
         Trait::EvacuationFailure => (
             Trouble::EvacuationFailure,
             format!(
-                "The heap had no room for the survivors of {}. The longest of these evacuation failures took {longest}.",
+                "Evacuation failed in {}, as the heap had no room for the survivors. The longest took {longest}.",
                 count(group.count, "pause"),
             ),
         ),

@@ -3,6 +3,11 @@
 const FRAME_HEIGHT = 18;
 const NARROWEST_SHARE = 0.001;
 
+/** @param {string} name */
+function withoutPackage(name) {
+  return name.replace(/^([a-z][a-z0-9_]*\.)+(?=[A-Z])/, "");
+}
+
 /** @param {Frame[]} frames Every caller before its callees. */
 function drawFlameGraph(frames) {
   byId("allocation").hidden = frames.length === 0;
@@ -27,7 +32,7 @@ function drawFlameGraph(frames) {
       const left = Math.max(box.left, focus.left);
       const share = (Math.min(box.left + box.bytes, focus.left + focus.bytes) - left) / focus.bytes;
       if (share < NARROWEST_SHARE) return [];
-      const frame = element("div", box.name.toLowerCase().includes(wanted) ? "" : "faded", box.name);
+      const frame = element("div", box.name.toLowerCase().includes(wanted) ? "" : "faded", withoutPackage(box.name));
       frame.title = `${box.name}\n${inUnit(box.bytes, "bytes")}, ${inUnit((100 * box.bytes) / total, "%")}`;
       frame.style.setProperty("--hue", String(box.hue));
       frame.style.top = `${box.depth * FRAME_HEIGHT}px`;
