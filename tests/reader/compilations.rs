@@ -1,5 +1,7 @@
 //! `jvmpulse compilations`, as a user runs it.
 
+use jvmpulse_core::units::Span;
+use jvmpulse_test_support::{Jdk, on_jdks, records};
 use std::fs::{self, File};
 use std::path::Path;
 use std::process::{Command, Stdio};
@@ -112,4 +114,35 @@ fn bad_input_names_its_cause_and_leaves_no_file() {
         assert!(said.contains(cause), "{said}");
         assert_eq!(names(folder.path()), ["log"]);
     }
+}
+
+on_jdks!(a_rotated_set_gives_every_row_and_a_timeline_that_sums_to_the_compile_time);
+fn a_rotated_set_gives_every_row_and_a_timeline_that_sums_to_the_compile_time(jdk: &Jdk) {
+    let run = jdk
+        .java()
+        .flags(["-Xcomp", "-XX:TieredStopAtLevel=1"])
+        .agent("file=gc.log,filesize=16k,filecount=500");
+    let run = run.run("Churn 1 1");
+    let (folder, out) = (run.path(""), run.path("out"));
+    let mut logs: Vec<_> = names(&folder).into_iter().filter(|name| name.starts_with("gc.log")).collect();
+    assert!(logs.len() > 1, "{logs:?}");
+    compilations(&folder, &format!("{} --out out", logs.join(" "))).unwrap();
+    let [table, timeline] = &names(&out)[..] else { panic!("{:?}", names(&out)) };
+
+    logs.sort_by_key(|name| {
+        std::cmp::Reverse(name.strip_prefix("gc.log.").map(|n| n.parse::<u32>().unwrap()))
+    });
+    let events = crate::read(&logs.iter().map(|name| run.read(name)).collect::<String>());
+    let rows: Vec<_> = records!(events, Compilation).into_iter().filter(|row| !row.native_wrapper).collect();
+    let table = fs::read_to_string(out.join(table)).unwrap();
+    let listed = table.lines().skip(1).map(|line| line.split('\t').nth(6).unwrap());
+    assert!(listed.eq(rows.iter().map(|row| &row.method.name)));
+
+    let totals = records!(events, CompileTime).into_iter().map(|total| total.compiling);
+    let compiling: Span = rows.iter().filter_map(|row| row.duration).chain(totals).sum();
+    let timeline = fs::read_to_string(out.join(timeline)).unwrap();
+    let ticks: Vec<f64> = timeline.split_whitespace().map(|percent| percent.parse().unwrap()).collect();
+    // One percent of a tick is a millisecond.
+    let rounding = ticks.len() as f64 / 2.0 + 1.0;
+    assert!((ticks.iter().sum::<f64>() - compiling.millis()).abs() <= rounding, "{timeline} {compiling}");
 }

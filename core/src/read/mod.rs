@@ -125,6 +125,10 @@ impl Reader {
         if text.is_empty() {
             return Ok(());
         }
+        // A log that was pasted through a web page has no-break spaces. In a quoted name they are the name's own.
+        if !text.is_ascii() && text.contains('\u{a0}') && !text.contains('"') {
+            return self.line(&text.replace('\u{a0}', " "), arrival, out);
+        }
         let read = match line::find(text) {
             Some(Found::Text(line)) => self.text_line(&line, arrival, out)?,
             Some(Found::Json(object)) => match json::event(object) {

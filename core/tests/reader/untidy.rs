@@ -34,6 +34,11 @@ fn decimal_commas_read_as_dots() {
 }
 
 #[test]
+fn no_break_spaces_read_as_spaces() {
+    assert_eq!(read(&G1.replace("gc  ", "gc\u{a0} ").replace("Pause ", "Pause\u{a0}")), read(G1));
+}
+
+#[test]
 fn json_may_have_its_keys_in_any_order() {
     let sorted = |line: &str| format!("{}\n", serde_json::from_str::<Value>(line).unwrap());
     assert_eq!(read(&RELEASED[0].1.lines().map(sorted).collect::<String>()), read(RELEASED[0].1));
