@@ -11,9 +11,10 @@ fn is_unprintable(c: char) -> bool {
 }
 
 /// Whether `rest` opens with something that GC-log parsers look for anywhere in a line.
-fn resembles_gc_line(rest: &str) -> bool {
+fn resembles_gc_line((before, rest): (&str, &str)) -> bool {
     match rest.as_bytes()[0] {
-        b']' => true,
+        // The empty brackets of an array type pass for no decorator.
+        b']' => !before.ends_with('['),
         b'[' => rest.starts_with("[gc"),
         b'-' => rest.starts_with("->"),
         b'G' => rest.starts_with("GC(") && rest.as_bytes().get(3).is_some_and(u8::is_ascii_digit),
@@ -26,7 +27,7 @@ fn resembles_gc_line(rest: &str) -> bool {
 fn write_escaped<W: Write + ?Sized>(out: &mut W, text: &str, in_gc_log: bool) -> io::Result<()> {
     let mut written = 0;
     for (at, c) in text.char_indices() {
-        if is_unprintable(c) || in_gc_log && resembles_gc_line(&text[at..]) {
+        if is_unprintable(c) || in_gc_log && resembles_gc_line(text.split_at(at)) {
             write!(out, "{}\\u{:04x}", &text[written..at], u32::from(c))?;
             written = at + c.len_utf8();
         }

@@ -57,7 +57,7 @@ const HOSTILE: [&str; 24] = [
     "Using G1",
     "{\"type\":\"unload\",\"t\":1,\"count\":1}",
     "[0.100s][info][gc] GC(1) Pause Full (System.gc()) 9M->1M(9M) 9.000ms",
-    "name",
+    "[]",
 ];
 
 /// Whether the JVM or the agent chooses this text from a fixed list.
