@@ -1,0 +1,71 @@
+//! A fault in the agent stays in the agent.
+
+use crate::*;
+
+const SWITCH: &str = "JVMPULSE_INJECT_PANIC";
+
+#[test]
+fn only_a_debug_build_holds_the_injection() {
+    let agent = fs::read(jvmpulse_test_support::agent()).unwrap();
+    assert_eq!(String::from_utf8_lossy(&agent).contains(SWITCH), cfg!(debug_assertions));
+}
+
+#[cfg(debug_assertions)]
+mod injected {
+    use super::*;
+    use std::collections::BTreeSet;
+
+    /// Read from the source, so that a new callback or thread cannot go untested.
+    fn add_parts(folder: &Path, parts: &mut BTreeSet<String>) {
+        for path in fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()) {
+            if path.is_dir() {
+                add_parts(&path, parts);
+            } else {
+                let source = fs::read_to_string(path).unwrap();
+                let product = source.split("#[cfg(test)]").next().unwrap();
+                parts.extend(
+                    product.split("Part::new(\"").skip(1).map(|rest| rest[..rest.find('"').unwrap()].into()),
+                );
+            }
+        }
+    }
+
+    #[test]
+    #[ignore = "needs the JDKs that scripts/fetch-jdks installs"]
+    fn a_panic_in_any_part_is_told_once_and_the_jvm_lives() {
+        let mut parts = BTreeSet::new();
+        add_parts(&Path::new(env!("CARGO_MANIFEST_DIR")).join("agent/src"), &mut parts);
+        let jdk = Jdk::fetched(25);
+        let untold: Vec<_> = parts.iter().filter(|part| times_told(&jdk, part) != 1).collect();
+        assert!(parts.len() > 10 && untold.is_empty(), "{untold:?} of {parts:?}");
+    }
+
+    #[test]
+    fn a_panic_in_the_writer_or_the_output_thread_is_told_on_stderr() {
+        assert_eq!(["writer", "output"].map(|part| times_told(&Jdk::local(), part)), [1, 1]);
+    }
+
+    fn times_told(jdk: &Jdk, part: &str) -> usize {
+        let mut java = jdk.java().flags(["-XX:+UseG1GC", "-Xmx16m"]);
+        if part == "compiler memory" {
+            java = java.flags(["-XX:CompileCommand=quiet", "-XX:CompileCommand=MemStat,*.*"]);
+        }
+        java.command.env(SWITCH, part).env("RUST_BACKTRACE", "1");
+        let run = if matches!(part, "attach" | "lease") {
+            let mut puppet = Puppet::start(java.flags(["-XX:+EnableDynamicAgentLoading"]));
+            puppet.tool("attach", &["--file", LOG, "--duration", "100ms"]);
+            puppet.ask("gc 1");
+            puppet.finish()
+        } else {
+            let run = java.agent("interval=10ms,sites=64k,trackers=*,metrics=0").run("Exhaust heap 2");
+            assert_eq!(run.stdout, "survived\n", "{part}");
+            run
+        };
+        assert!(run.stderr.lines().all(|line| line.starts_with("jvmpulse: ")), "{part}: {}", run.stderr);
+        let told = fs::read_to_string(run.path(LOG)).unwrap_or_default() + &run.stderr;
+        let tells = |line: &&str| {
+            line.contains(&format!("switched off its {part}: ")) && line.contains("injected panic")
+        };
+        told.lines().filter(tells).count()
+    }
+}
