@@ -24,8 +24,12 @@ public final class BenchVirtual {
     }
 
     private static void million(String name) throws InterruptedException {
-        long start = System.nanoTime();
-        for (int batch = 0; batch < 100; batch++) {
+        // The first 100,000 warm up.
+        long start = 0;
+        for (int batch = -10; batch < 100; batch++) {
+            if (batch == 0) {
+                start = System.nanoTime();
+            }
             CountDownLatch done = new CountDownLatch(10_000);
             Runnable task = done::countDown;
             for (int i = 0; i < 10_000; i++) {

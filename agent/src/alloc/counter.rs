@@ -70,18 +70,27 @@ impl Layout {
     }
 
     /// The current thread's bytes, exactly. `settled` is the caller's note of this thread's retired bytes.
-    #[inline]
+    #[inline(always)]
     pub fn read_own(&self, jni: &JNIEnv, settled: &mut u64) -> u64 {
+        // SAFETY: a thread outlives its own calls.
+        match unsafe { self.in_buffer(self.current(jni), *settled) } {
+            Some(used) => *settled + used,
+            None => self.settle(jni, settled),
+        }
+    }
+
+    #[cold]
+    fn settle(&self, jni: &JNIEnv, settled: &mut u64) -> u64 {
         let thread = self.current(jni);
         for _ in 0..TRIES {
             // SAFETY: a thread outlives its own calls.
-            if let Some(used) = unsafe { self.in_buffer(thread, *settled) } {
-                return *settled + used;
-            }
-            // SAFETY: as above.
             *settled = unsafe { (thread + self.retired).read() };
             // A collector may be half-way through retiring our buffer. A call into the JVM waits for it.
             let _ = jni.exception_check();
+            // SAFETY: as above.
+            if let Some(used) = unsafe { self.in_buffer(thread, *settled) } {
+                return *settled + used;
+            }
         }
         *settled
     }

@@ -49,7 +49,7 @@ impl Stack {
         labels
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn open(&mut self, label: Label, now: u64) {
         self.push(label, false, now);
     }
@@ -59,7 +59,7 @@ impl Stack {
     }
 
     /// Closes the tracker's innermost scope, if it has one, even while scopes inside it stay open.
-    #[inline]
+    #[inline(always)]
     pub fn close(&mut self, tracker: Row, now: u64, book: impl FnMut(Row, Figures)) -> bool {
         self.remove(|frame| frame.label.tracker == tracker && !frame.borrowed, now, book)
     }
@@ -74,7 +74,7 @@ impl Stack {
         self.frames.drain(..).for_each(|frame| frame.label.unmeasured(&mut book));
     }
 
-    #[inline]
+    #[inline(always)]
     fn count_flat(&mut self, now: u64) {
         if let Some(innermost) = self.frames.last_mut() {
             innermost.flat += now.saturating_sub(self.counted);
@@ -82,13 +82,13 @@ impl Stack {
         self.counted = now;
     }
 
-    #[inline]
+    #[inline(always)]
     fn push(&mut self, label: Label, borrowed: bool, now: u64) {
         self.count_flat(now);
         self.frames.push(Frame { label, borrowed, since: [now; 2], flat: 0 });
     }
 
-    #[inline]
+    #[inline(always)]
     fn remove(
         &mut self,
         wanted: impl Fn(&Frame) -> bool,
@@ -97,28 +97,35 @@ impl Stack {
     ) -> bool {
         let Some(position) = self.frames.iter().rposition(wanted) else { return false };
         self.count_flat(now);
-        let (outside, rest) = self.frames.split_at_mut(position);
-        let (frame, inside) = rest.split_first_mut().expect("the frame that was found");
-        for (level, row) in frame.label.rows().into_iter().enumerate() {
-            let Some(row) = row else { continue };
-            // Of the scopes that share a row, only the outermost counts accumulated bytes.
-            let shares_row = |other: &Frame| other.label.rows()[level] == Some(row);
-            let mut accumulated = 0;
-            if !outside.iter().rev().any(shares_row) {
-                accumulated = now.saturating_sub(frame.since[level]);
-                inside.iter_mut().filter(|heir| shares_row(heir)).for_each(|heir| heir.since[level] = now);
-            }
-            book(
-                row,
-                Figures { accumulated, flat: frame.flat, count: u64::from(!frame.borrowed), unmeasured: 0 },
-            );
+        if position + 1 < self.frames.len() {
+            self.make_innermost(position);
         }
-        if inside.is_empty() {
-            self.frames.pop();
-        } else {
-            self.frames.remove(position);
+        let Frame { label, borrowed, since, flat } = self.frames.pop().expect("the frame that was found");
+        // Of the scopes that share a row, only the outermost counts accumulated bytes.
+        let figures = |nested: bool, since: u64| Figures {
+            accumulated: if nested { 0 } else { now.saturating_sub(since) },
+            flat,
+            count: u64::from(!borrowed),
+            unmeasured: 0,
+        };
+        let outside = || self.frames.iter().rev().map(|frame| &frame.label);
+        book(label.tracker, figures(outside().any(|other| other.tracker == label.tracker), since[0]));
+        if label.key != Key::NONE {
+            book(label.keyed, figures(outside().any(|other| other.keyed == label.keyed), since[1]));
         }
         true
+    }
+
+    /// The scopes that were inside this one take over its accumulated bytes, for the rows that they share with it.
+    #[cold]
+    fn make_innermost(&mut self, position: usize) {
+        let frame = self.frames.remove(position);
+        for heir in &mut self.frames[position..] {
+            for level in (0..2).filter(|&level| heir.label.rows()[level] == frame.label.rows()[level]) {
+                heir.since[level] = heir.since[level].min(frame.since[level]);
+            }
+        }
+        self.frames.push(frame);
     }
 }
 

@@ -41,7 +41,7 @@ impl Key {
 pub struct Label {
     pub tracker: Row,
     pub key: Key,
-    /// Meaningless without a key.
+    /// The tracker's own row if there is no key.
     pub keyed: Row,
 }
 

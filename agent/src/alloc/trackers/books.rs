@@ -53,7 +53,7 @@ impl Sheet {
         Sheet(pages)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn book(&mut self, row: Row, figures: Figures) {
         let page = self.0.0[row.index() / ROWS_A_PAGE].get_or_init(Box::default);
         for (cell, more) in page.0[row.index() % ROWS_A_PAGE].iter().zip(figures.to_array()) {

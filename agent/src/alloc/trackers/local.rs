@@ -39,13 +39,16 @@ pub struct Local {
 }
 
 /// Gives `None` on a thread that is being torn down.
-#[inline]
+#[inline(always)]
 pub fn with<T>(work: impl FnOnce(&mut Local) -> T) -> Option<T> {
-    let run = |local: &RefCell<Option<Box<Local>>>| match &mut *local.borrow_mut() {
-        Some(local) => Some(work(local)),
-        absent => Some(work(absent.insert(Local::new()?))),
-    };
-    LOCAL.try_with(run).ok()?
+    let cell = LOCAL.try_with(std::ptr::from_ref).ok()?;
+    // SAFETY: a thread's locals are destroyed only when it ends, so not during this call. Working outside
+    // `try_with` lets the compiler make one function of a native method.
+    let mut local = unsafe { &*cell }.borrow_mut();
+    if local.is_none() {
+        *local = Local::new();
+    }
+    Some(work(local.as_mut()?))
 }
 
 /// Takes the scopes of the virtual thread that is leaving this carrier.
@@ -65,7 +68,7 @@ impl Local {
         Some(Box::new(Local { layout, settled: 0, sheet: Sheet::new(), session: 0, stack, guest: None }))
     }
 
-    #[inline]
+    #[inline(always)]
     fn bytes(&mut self, jni: &JNIEnv) -> u64 {
         self.layout.read_own(jni, &mut self.settled)
     }
@@ -79,33 +82,34 @@ impl Local {
         guest.stack.abandon(|row, figures| self.sheet.book(row, figures));
     }
 
-    /// Runs `work` on the caller's scopes and count of bytes, unless those cannot be followed.
-    #[inline]
-    fn scopes<T>(
+    /// The caller's scopes and count of bytes, unless those cannot be followed.
+    #[inline(always)]
+    fn scopes(
         &mut self,
         jni: &JNIEnv,
         caller: Caller,
         opening: bool,
-        work: impl FnOnce(&mut Stack, u64, &mut Sheet) -> T,
-    ) -> Option<T> {
+    ) -> Option<(&mut Stack, u64, &mut Sheet)> {
         if caller.virtual_thread != 0 {
-            return self.guest_scopes(jni, caller, opening, work);
+            self.receive_guest(caller, opening);
+            let now = self.bytes(jni);
+            let guest = self.guest.as_mut()?;
+            return Some((&mut guest.stack, now.wrapping_sub(guest.offset), &mut self.sheet));
         }
         if self.session != caller.session {
-            (self.session, self.stack) = (caller.session, Stack::default());
+            self.join_session(caller.session);
         }
         let now = self.bytes(jni);
-        Some(work(&mut self.stack, now, &mut self.sheet))
+        Some((&mut self.stack, now, &mut self.sheet))
+    }
+
+    #[cold]
+    fn join_session(&mut self, session: i32) {
+        (self.session, self.stack) = (session, Stack::default());
     }
 
     #[inline(never)]
-    fn guest_scopes<T>(
-        &mut self,
-        jni: &JNIEnv,
-        caller: Caller,
-        opening: bool,
-        work: impl FnOnce(&mut Stack, u64, &mut Sheet) -> T,
-    ) -> Option<T> {
+    fn receive_guest(&mut self, caller: Caller, opening: bool) {
         // It left while the events were off between two sessions, or the JVM failed to tell us.
         if let Some(stranger) = self.guest.take_if(|guest| guest.caller != caller)
             && stranger.caller.session == caller.session
@@ -113,53 +117,64 @@ impl Local {
             self.abandon(stranger);
         }
         if opening && self.guest.is_none() {
-            let ticket = Ticket::take()?;
-            self.guest =
-                Some(Guest { caller, stack: Stack::default(), offset: 0, _keeps_the_events_on: ticket });
+            let guest =
+                |ticket| Guest { caller, stack: Stack::default(), offset: 0, _keeps_the_events_on: ticket };
+            self.guest = Ticket::take().map(guest);
         }
-        let now = self.bytes(jni);
-        let guest = self.guest.as_mut()?;
-        let result = work(&mut guest.stack, now.wrapping_sub(guest.offset), &mut self.sheet);
-        self.guest.take_if(|guest| guest.stack.is_empty());
-        Some(result)
     }
 
-    #[inline]
-    pub fn open(&mut self, jni: &JNIEnv, caller: Caller, tracker: Row, mut key: Key) -> bool {
-        let opened = self.scopes(jni, caller, true, |stack, now, _| {
-            if key == Key::NONE {
-                key = stack.key();
-            }
-            stack.has_room_for(1).then(|| stack.open(books::label(tracker, key), now))
-        });
-        opened.flatten().is_some() || self.refuse(&[books::label(tracker, key)])
+    #[inline(always)]
+    fn dismiss_idle_guest(&mut self) {
+        if self.guest.as_ref().is_some_and(|guest| guest.stack.is_empty()) {
+            self.guest = None;
+        }
     }
 
-    #[inline]
-    pub fn close(&mut self, jni: &JNIEnv, caller: Caller, tracker: Row) -> bool {
-        let close = |stack: &mut Stack, now, sheet: &mut Sheet| {
-            stack.close(tracker, now, |row, more| sheet.book(row, more))
+    #[inline(always)]
+    pub fn open(&mut self, jni: &JNIEnv, caller: Caller, tracker: Row, key: Key) -> bool {
+        let Some((stack, now, _)) = self.scopes(jni, caller, true) else {
+            return self.refuse(&[books::label(tracker, key)]);
         };
-        self.scopes(jni, caller, false, close) == Some(true)
+        let key = if key == Key::NONE { stack.key() } else { key };
+        if !stack.has_room_for(1) {
+            return self.refuse(&[books::label(tracker, key)]);
+        }
+        stack.open(books::label(tracker, key), now);
+        true
+    }
+
+    #[inline(always)]
+    pub fn close(&mut self, jni: &JNIEnv, caller: Caller, tracker: Row) -> bool {
+        let Some((stack, now, sheet)) = self.scopes(jni, caller, false) else { return false };
+        let closed = stack.close(
+            tracker,
+            now,
+            #[inline(always)]
+            |row, figures| sheet.book(row, figures),
+        );
+        self.dismiss_idle_guest();
+        closed
     }
 
     pub fn labels(&mut self, jni: &JNIEnv, caller: Caller) -> Vec<Label> {
-        self.scopes(jni, caller, false, |stack, _, _| stack.labels()).unwrap_or_default()
+        self.scopes(jni, caller, false).map(|(stack, _, _)| stack.labels()).unwrap_or_default()
     }
 
     pub fn borrow(&mut self, jni: &JNIEnv, caller: Caller, labels: &[Label]) -> bool {
-        let borrowed = self.scopes(jni, caller, true, |stack, now, _| {
-            stack
-                .has_room_for(labels.len())
-                .then(|| labels.iter().for_each(|label| stack.borrow(*label, now)))
-        });
-        borrowed.flatten().is_some() || self.refuse(labels)
+        match self.scopes(jni, caller, true) {
+            Some((stack, now, _)) if stack.has_room_for(labels.len()) => {
+                labels.iter().for_each(|label| stack.borrow(*label, now));
+                true
+            }
+            _ => self.refuse(labels),
+        }
     }
 
     pub fn give_back(&mut self, jni: &JNIEnv, caller: Caller, count: usize) {
-        self.scopes(jni, caller, false, |stack, now, sheet| {
+        if let Some((stack, now, sheet)) = self.scopes(jni, caller, false) {
             (0..count).for_each(|_| stack.give_back(now, |row, figures| sheet.book(row, figures)));
-        });
+        }
+        self.dismiss_idle_guest();
     }
 
     #[cold]

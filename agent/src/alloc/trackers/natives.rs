@@ -30,7 +30,7 @@ fn text(jni: &JNIEnv, string: &JString) -> Option<String> {
     unsafe { jni.get_string_unchecked(string) }.ok().map(String::from)
 }
 
-#[inline]
+#[inline(always)]
 fn in_session<T>(session: jint, thread: jlong, work: impl FnOnce(&mut Local, Caller) -> T) -> Option<T> {
     let caller = Caller { session, virtual_thread: thread as u64 };
     link::is_current(session).then(|| TRACKERS.run(|| local::with(|local| work(local, caller)))?)?
