@@ -1,12 +1,19 @@
-/** Fills the heap to the last object and keeps it full until its input ends. */
+import java.io.FileDescriptor;
+import java.io.FileInputStream;
+import java.io.FileOutputStream;
+import java.io.IOException;
+
+/** Reads one byte, fills the heap to the last object, and keeps it full until its input ends. */
 public final class AllocFullHeap {
+    private static final FileInputStream IN = new FileInputStream(FileDescriptor.in);
+    private static final FileOutputStream OUT = new FileOutputStream(FileDescriptor.out);
+
     private static Object[] chain;
 
-    public static void main(String[] args) throws Exception {
+    public static void main(String[] args) throws IOException {
         byte[] ready = "ready\n".getBytes("US-ASCII");
-        System.out.write(ready, 0, 0);
-        System.in.available();
-        System.in.read(ready, 0, 0);
+        // The first use of these calls loads classes, for which there will be no room.
+        sayAndWait("filling\n".getBytes("US-ASCII"));
         for (int length = 64 * Allocate.KIB; length > 0; length /= 16) {
             try {
                 while (true) {
@@ -18,9 +25,12 @@ public final class AllocFullHeap {
                 // Smaller objects may still fit.
             }
         }
-        System.out.write(ready, 0, ready.length);
-        System.out.flush();
-        System.in.read();
+        sayAndWait(ready);
         chain = null;
+    }
+
+    private static void sayAndWait(byte[] line) throws IOException {
+        OUT.write(line);
+        IN.read();
     }
 }
