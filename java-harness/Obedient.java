@@ -1,4 +1,6 @@
 import java.io.BufferedReader;
+import java.io.FileDescriptor;
+import java.io.FileInputStream;
 import java.io.InputStreamReader;
 import java.lang.management.GarbageCollectorMXBean;
 import java.lang.management.ManagementFactory;
@@ -88,10 +90,12 @@ public final class Obedient {
         byte[] watching = "watching\n".getBytes("US-ASCII");
         Runtime runtime = Runtime.getRuntime();
         System.out.write(watching, 0, 0);
-        System.in.read(watching, 0, 0);
+        // System.in would allocate its buffer at the first small read.
+        FileInputStream unbuffered = new FileInputStream(FileDescriptor.in);
+        unbuffered.read(watching, 0, 0);
         long free = runtime.freeMemory();
         System.out.write(watching, 0, watching.length);
-        System.in.read();
+        unbuffered.read(watching, 0, 1);
         long grown = free - runtime.freeMemory();
         System.out.println("grew by " + grown + " bytes");
     }

@@ -50,9 +50,9 @@ fn a_scrape_is_answered_with_a_full_heap() {
     assert!(page[old] / page[r#"jvm_memory_pool_max_bytes{pool="Tenured Gen"}"#] > 0.98, "{page:#?}");
 }
 
-#[test]
-fn scrapes_allocate_nothing_on_the_java_heap() {
-    let java = Jdk::local().java().agent("metrics=0,interval=10ms,alloc=off,jit=off");
+on_jdks!(scrapes_allocate_nothing_on_the_java_heap);
+fn scrapes_allocate_nothing_on_the_java_heap(jdk: &Jdk) {
+    let java = jdk.java().agent("metrics=0,interval=10ms,alloc=off,jit=off");
     let mut target = Obedient::start(java.flags(["-XX:+UseSerialGC", "-XX:-UseTLAB", "-Xint"]));
     let address = address(&mut target.jvm);
     target.jvm.send("watch");

@@ -12,6 +12,9 @@ use std::time::{Duration, Instant};
 /// Descriptors are the application's too. One more client pushes the oldest out, so silent ones block nobody.
 const MOST_CLIENTS: usize = 32;
 
+/// Nobody is pushed out before this, or a crowd that connects at once would push out each other.
+const GRACE: Duration = Duration::from_millis(100);
+
 /// For a client's request and its response together. It is also Prometheus's default timeout.
 const PATIENCE: Duration = Duration::from_secs(10);
 
@@ -26,7 +29,7 @@ const MOST_HELD: usize = 8 << 20;
 
 struct Client {
     stream: TcpStream,
-    deadline: Instant,
+    came: Instant,
     request: Vec<u8>,
     response: Option<Response>,
 }
@@ -51,17 +54,21 @@ pub fn run(listener: &TcpListener, stop: &UnixStream, render: impl Fn() -> Strin
         latest.get_or_insert_with(render).1.clone()
     };
     loop {
-        let own = [stop.as_raw_fd(), listener.as_raw_fd()].map(|fd| watch(fd, libc::POLLIN));
+        let oldest = clients.front().map(|oldest| oldest.came);
+        let is_full = clients.len() == MOST_CLIENTS && oldest.is_some_and(|came| came.elapsed() < GRACE);
+        let own = [
+            watch(stop.as_raw_fd(), libc::POLLIN),
+            watch(listener.as_raw_fd(), if is_full { 0 } else { libc::POLLIN }),
+        ];
         let mut watched: Vec<_> = own.into_iter().chain(clients.iter().map(Client::watch)).collect();
-        wait(&mut watched, clients.front().map(|oldest| oldest.deadline))?;
+        wait(&mut watched, oldest.map(|came| came + if is_full { GRACE } else { PATIENCE }))?;
         if watched[0].revents != 0 {
             return Ok(());
         }
         let (now, mut ready) = (Instant::now(), watched[2..].iter().map(|fd| fd.revents != 0));
         clients.retain_mut(|client| {
-            (ready.next() != Some(true) || client.advance(&mut page)) && now < client.deadline
+            (ready.next() != Some(true) || client.advance(&mut page)) && now < client.came + PATIENCE
         });
-        // One at a time, so that a client is served before a crowd behind it can push it out.
         if watched[1].revents != 0 {
             match listener.accept().and_then(|(stream, _)| Client::new(stream)) {
                 Ok(mut client) => clients.extend(client.advance(&mut page).then_some(client)),
@@ -101,7 +108,7 @@ fn wait(watched: &mut [libc::pollfd], until: Option<Instant>) -> io::Result<()> 
 impl Client {
     fn new(stream: TcpStream) -> io::Result<Client> {
         stream.set_nonblocking(true)?;
-        Ok(Client { stream, deadline: Instant::now() + PATIENCE, request: Vec::new(), response: None })
+        Ok(Client { stream, came: Instant::now(), request: Vec::new(), response: None })
     }
 
     fn watch(&self) -> libc::pollfd {
