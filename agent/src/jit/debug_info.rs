@@ -83,11 +83,7 @@ fn loaded_libraries() -> Vec<CString> {
     paths
 }
 
-/// Marks every copy of this library. Attaching or detaching can load a second one.
-#[unsafe(no_mangle)]
-static JVMPULSE_IS_NO_PROFILER: u8 = 0;
-
-/// Any native agent may be, except the JDK's own and jvmpulse.
+/// Any native agent may be, except the JDK's own and any copy of jvmpulse, which has the Java API's native.
 fn may_be_profiler(path: &CStr) -> bool {
     const OF_THE_JDK: [&[u8]; 2] = [b"/libinstrument.so", b"/libjdwp.so"];
     if path.is_empty() || OF_THE_JDK.iter().any(|name| path.to_bytes().ends_with(name)) {
@@ -101,7 +97,7 @@ fn may_be_profiler(path: &CStr) -> bool {
         }
         let exports = |name: &CStr| !libc::dlsym(library, name.as_ptr()).is_null();
         let found =
-            (exports(c"Agent_OnLoad") || exports(c"Agent_OnAttach")) && !exports(c"JVMPULSE_IS_NO_PROFILER");
+            (exports(c"Agent_OnLoad") || exports(c"Agent_OnAttach")) && !exports(c"Java_jvmpulse_Agent_link");
         libc::dlclose(library);
         found
     }
