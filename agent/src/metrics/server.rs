@@ -126,7 +126,7 @@ impl Client {
             Some(response) => response,
             None => {
                 let mut buffer = [0; LONGEST_REQUEST];
-                let length = self.stream.read(&mut buffer[self.request.len()..])?;
+                let length = self.stream.read(&mut buffer[..LONGEST_REQUEST - self.request.len()])?;
                 self.request.extend(&buffer[..length]);
                 let Some(answer) = http::answer(&self.request) else { return Ok(length > 0) };
                 self.response.insert(Response::new(answer, page))
@@ -157,6 +157,29 @@ impl Response {
 mod tests {
     use super::*;
     use std::thread;
+
+    /// Gives a client each piece in a read of its own, and tells what it answers.
+    fn response_to(pieces: &[&[u8]]) -> String {
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let mut peer = TcpStream::connect(listener.local_addr().unwrap()).unwrap();
+        let mut client = Client::new(listener.accept().unwrap().0).unwrap();
+        for piece in pieces {
+            peer.write_all(piece).unwrap();
+            let expected = client.request.len() + piece.len();
+            while client.advance(|| Rc::new("page".into())) && client.request.len() < expected {}
+        }
+        drop(client);
+        let mut response = String::new();
+        peer.read_to_string(&mut response).unwrap();
+        response
+    }
+
+    #[test]
+    fn a_request_in_pieces_is_put_together_up_to_the_limit() {
+        let bytes: Vec<_> = b"GET /metrics HTTP/1.1\r\nHost: localhost\r\n\r\n".chunks(1).collect();
+        assert!(response_to(&bytes).ends_with("\r\n\r\npage"));
+        assert!(response_to(&[b"GET /", &[b'a'; LONGEST_REQUEST - 5]]).starts_with("HTTP/1.1 431 "));
+    }
 
     #[test]
     fn a_page_larger_than_a_socket_holds_arrives_whole_beside_a_client_that_never_reads() {
