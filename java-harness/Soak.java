@@ -14,7 +14,10 @@ public final class Soak {
             Thread brief = new Thread(MemUseTracker.propagate(garbage), "brief-" + round);
             brief.start();
             brief.join();
-            Disposable.heatOne();
+            // HotSpot keeps some 200 bytes of each compiled method that it unloads, which must not hide a leak.
+            if (round % 20 == 0) {
+                Disposable.heatOne();
+            }
             scope.close();
             if (round % 100 == 0) {
                 System.gc();
