@@ -51,6 +51,12 @@ fn estimates_are_within_a_tenth_of_the_known_bytes(jdk: &Jdk) {
     }
 }
 
+on_jdks!(arrays_near_the_size_of_the_gap_are_not_overestimated: jdk11 jdk21);
+fn arrays_near_the_size_of_the_gap_are_not_overestimated(jdk: &Jdk) {
+    let run = java(jdk, "sites=128k").flags(["-Xmx128m", "-XX:+UseParallelGC"]).run("Churn 1024 1");
+    assert_near(records!(run.events(), Site).iter().map(|row| row.estimated_bytes.0).sum(), 1024 * MIB, 10);
+}
+
 on_jdks!(a_leak_ranks_first_among_the_survivors: jdk11 jdk17 jdk21 jdk25);
 fn a_leak_ranks_first_among_the_survivors(jdk: &Jdk) {
     let concurrent = (jdk.release >= 17).then_some("-XX:+UseZGC");

@@ -35,10 +35,33 @@ impl Gaps {
     }
 
     /// The bytes that the JVM's sample of an object stands for, if it is to be kept. `luck` is uniform in 0..1.
-    pub fn weigh(self, size: u64, luck: f64) -> Option<f64> {
+    pub fn weigh(self, size: u64, wake: Option<Wake>, luck: f64) -> Option<f64> {
         // The gaps are exponential, so an object's chance grows with its size.
         let chance = |gap: u32| -(-(size as f64) / f64::from(gap)).exp_m1();
-        (luck * chance(self.jvm) <= chance(self.wanted)).then(|| size as f64 / chance(self.wanted))
+        let sampled = wake.and_then(|wake| wake.chance(size, self.jvm)).unwrap_or_else(|| chance(self.jvm));
+        let kept = chance(self.wanted).min(sampled);
+        (luck * sampled <= kept).then(|| size as f64 / kept)
+    }
+}
+
+/// Where an object lies behind its thread's last sampled one. JDK 11 shortens the next gap by that object's size,
+/// but only if the gap is longer than that. So short gaps come too often.
+#[derive(Clone, Copy, Debug)]
+pub struct Wake {
+    /// Of the last sampled object.
+    pub size: u64,
+    /// The bytes between the two objects.
+    pub distance: u64,
+}
+
+impl Wake {
+    /// The raised chance of an object of `size` bytes, unless it is too far behind to have one.
+    fn chance(self, size: u64, gap: u32) -> Option<f64> {
+        let [cut, distance, size] =
+            [self.size, self.distance, size].map(|bytes| bytes as f64 / f64::from(gap));
+        // How likely the next gap is to pass `reach`, whether it was shortened or was too short for that.
+        let passes = |reach: f64| (-reach - cut).exp() + ((-reach).exp() - (-cut).exp()).max(0.0);
+        (distance < cut.min(20.0)).then(|| 1.0 - passes(distance + size) / passes(distance))
     }
 }
 
@@ -174,14 +197,15 @@ mod tests {
     #[test]
     fn a_small_object_stands_for_the_gap_and_a_huge_one_for_itself() {
         let gaps = Gaps::new(Bytes(1 << 19), 25);
-        assert_eq!(gaps.weigh(16, 1.0).map(f64::round), Some(f64::from((1 << 19) + 8)));
-        assert_eq!(gaps.weigh(1 << 30, 1.0), Some(f64::from(1 << 30)));
+        assert_eq!(gaps.weigh(16, None, 1.0).map(f64::round), Some(f64::from((1 << 19) + 8)));
+        assert_eq!(gaps.weigh(1 << 30, None, 1.0), Some(f64::from(1 << 30)));
     }
 
     #[test]
     fn of_samples_that_come_too_often_a_fair_share_is_kept() {
         let gaps = Gaps::new(Bytes(1 << 19), 21);
-        let kept = |size| (0..1600).filter_map(|n| gaps.weigh(size, (f64::from(n) + 0.5) / 1600.0)).count();
+        let kept =
+            |size| (0..1600).filter_map(|n| gaps.weigh(size, None, (f64::from(n) + 0.5) / 1600.0)).count();
         assert_eq!((gaps.jvm, kept(16), kept(1 << 30)), (1 << 15, 100, 1600));
     }
 

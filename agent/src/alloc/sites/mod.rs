@@ -4,21 +4,23 @@
 
 mod frames;
 
+use super::counter::Layout;
 use super::{java, lock};
 use crate::guard::Part;
-use crate::jvm::Jvm;
 use crate::jvm::jvmti::{Jvmti, jvmti_call, sys};
 use crate::jvm::memory::Slot;
+use crate::jvm::{self, Jvm};
 use crate::sampler::Task;
 use crate::session::Setup;
 use jni::JNIEnv;
 use jni::objects::{JObject, WeakRef};
 use jvmpulse_core::alloc::clipped;
-use jvmpulse_core::alloc::sites::{Estimate, Gaps, Origin, Tally, Trace, class_name};
+use jvmpulse_core::alloc::sites::{Estimate, Gaps, Origin, Tally, Trace, Wake, class_name};
 use jvmpulse_core::alloc::survivors::{Followed, Listed, Sample};
 use jvmpulse_core::event::Event;
 use jvmpulse_core::units::{Bytes, Span, Uptime};
 use jvmti_bindings::sys::jni as raw;
+use std::cell::Cell;
 use std::hash::{BuildHasher, RandomState};
 use std::mem;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
@@ -106,6 +108,17 @@ fn stop(jvmti: Jvmti) {
     frames::forget();
 }
 
+/// Notes the object that this thread has just allocated, on the one release whose sampler leaves a wake.
+fn wake(jni: &JNIEnv, size: u64) -> Option<Wake> {
+    thread_local! {
+        /// The last sampled object's size, and the thread's bytes at its end.
+        static LAST: Cell<(u64, u64)> = const { Cell::new((0, 0)) };
+    }
+    let end = Layout::get().filter(|_| jvm::get().release == Some(11))?.read_own(jni, &mut 0);
+    let (last_size, last_end) = LAST.replace((size, end));
+    Some(Wake { size: last_size, distance: end.saturating_sub(last_end + size) })
+}
+
 unsafe extern "system" fn on_sample(
     jvmti: *mut sys::jvmtiEnv,
     jni: *mut raw::JNIEnv,
@@ -115,14 +128,14 @@ unsafe extern "system" fn on_sample(
     size: raw::jlong,
 ) {
     SITES.run(|| {
-        let luck = RandomState::new().hash_one(()) as f64 / u64::MAX as f64;
-        let bytes =
-            Gaps { wanted: WANTED_GAP.load(Relaxed), jvm: JVM_GAP.load(Relaxed) }.weigh(size as u64, luck)?;
         // SAFETY: the JVM passes its environments and two local references.
         let (jvmti, jni, object, class) = unsafe {
             let (object, class) = (JObject::from_raw(object.cast()), JObject::from_raw(class.cast()));
             (Jvmti::from_raw(jvmti), JNIEnv::from_raw(jni.cast()).ok()?, object, class)
         };
+        let gaps = Gaps { wanted: WANTED_GAP.load(Relaxed), jvm: JVM_GAP.load(Relaxed) };
+        let luck = RandomState::new().hash_one(()) as f64 / u64::MAX as f64;
+        let bytes = gaps.weigh(size as u64, wake(&jni, size as u64), luck)?;
         let (site, stack) = frames::current(jvmti, &jni);
         let origin = Origin { site, class: clipped(class_name(&java::signature(jvmti, &class))).into() };
         let thread =
