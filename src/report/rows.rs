@@ -25,12 +25,19 @@ fn list(parts: impl IntoIterator<Item = String>, separator: &str) -> Option<Stri
     (!parts.is_empty()).then(|| parts.join(separator))
 }
 
-/// `G1 on JDK 17.0.15+6, pid 4242, heap 256 MB: 12.0 s from 0.003s to 12.003s (2027-01-02 09:30:00 UTC)`
+/// `17.0.15` for `17.0.15+6`. JDK 8's HotSpot has a version of its own, `25.472-b08`, which is `8u472`.
+fn release(jvm: &str) -> String {
+    let number = jvm.split(['-', '+']).next().unwrap_or(jvm);
+    let update = number.strip_prefix("25.").filter(|update| jvm.contains("-b") && !update.contains('.'));
+    update.map_or(number.into(), |update| format!("8u{update}"))
+}
+
+/// `G1, JDK 17.0.15, heap 256 MB, pid 4242: 12.0 s from 0.003s (2027-01-02 09:30:00 UTC)`
 pub fn heading(log: &Log) -> String {
     let collector = log.start.collector.map(|gc| if gc == Collector::Z { "ZGC" } else { gc.title() });
     let jvm = [
         if_known(collector, String::from),
-        if_known(log.start.jvm.as_ref(), |jvm| format!("JDK {jvm}")),
+        if_known(log.start.jvm.as_ref(), |jvm| format!("JDK {}", release(jvm))),
         if_known(log.start.heap_max, |max| format!("heap {}", size(max))),
         if_known(log.start.pid, |pid| format!("pid {pid}")),
         if_known((log.runs > 1).then_some(log.runs), |runs| format!("{runs} runs")),
@@ -80,7 +87,7 @@ fn pause_totals(pauses: &Pauses) -> String {
         return format!("none{untimed}");
     }
     format!(
-        "{}, {} in all ({} of the time); p50 {}, p99 {}, max {}{untimed}",
+        "{} taking {} ({} of the time); p50 {}, p99 {}, max {}{untimed}",
         number(count),
         time(total),
         percent(pauses.percent_of_time),
@@ -106,7 +113,7 @@ fn safepoints(spread: Spread) -> String {
 }
 
 fn stalls(spread: Spread) -> String {
-    format!("{}, {} in all; max {}", number(spread.count), time(spread.total), time(spread.max))
+    format!("{} taking {}; max {}", number(spread.count), time(spread.total), time(spread.max))
 }
 
 fn g1_cycles(figures: &Figures) -> Option<String> {
@@ -227,4 +234,13 @@ fn gaps(log: &Log) -> Option<String> {
     });
     let skipped = if_known(some(log.skipped_lines), |lines| format!("{} skipped", count(lines, "line")));
     list([cut_short, elsewhere, skipped], "; ")
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn jdk_8_is_not_mistaken_for_25() {
+        let versions = ["25.472-b08", "25+36", "25.0.2-internal-build", "17.0.15+6"];
+        assert_eq!(versions.map(super::release), ["8u472", "25", "25.0.2", "17.0.15"]);
+    }
 }

@@ -22,7 +22,7 @@ fn between<'t>(text: &'t str, open: &str, close: &str) -> &'t str {
 #[test]
 fn thinning_keeps_the_page_small_and_every_outlier_on_it() {
     let pause = |n: u32| {
-        let millis = if n % 10_007 == 0 { 40 + n / 10_007 } else { 1 + n % 7 };
+        let millis = if n.is_multiple_of(10_007) { 40 + n / 10_007 } else { 1 + n % 7 };
         format!(
             "[{}.000s][info][gc] GC({n}) Pause Young (Allocation Failure) 24M->3M(256M) {millis}.000ms\n",
             n + 1
