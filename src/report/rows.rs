@@ -1,5 +1,6 @@
 //! The figures in words, one row a topic, for the terminal and the page alike.
 
+use super::analysis::live_set::LEAST_TIME;
 use super::analysis::rounds::Share;
 use super::figures::{Figures, Log, Pauses, Source};
 use super::words::{count, if_known, number, percent, share, size, speed, time, without_signature};
@@ -10,6 +11,8 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 const NAMED: usize = 3;
+/// Tiers 3 and 4, each for the method and for a loop in it.
+const ROUTINE_COMPILATIONS: u64 = 4;
 
 #[derive(Serialize)]
 pub struct Row {
@@ -71,7 +74,7 @@ pub fn rows(figures: &Figures) -> Vec<Row> {
         ("Trackers", false, trackers(figures)),
         ("Dropped", false, dropped(&figures.log)),
         ("Warnings", false, list(figures.log.warnings.keys().cloned(), "; ")),
-        ("Unavailable", true, list(figures.log.unavailable.keys().cloned(), "; ")),
+        ("Unavailable", false, list(figures.log.unavailable.keys().cloned(), "; ")),
         ("Log", false, gaps(&figures.log)),
     ]
     .into_iter()
@@ -135,7 +138,7 @@ fn allocation_totals(figures: &Figures) -> Option<String> {
         if allocation.source == Source::HeapLowerBound { "at least " } else { "" },
         size(allocation.bytes),
         if_known(allocation.bytes_per_second, |rate| format!(" at {}", speed(rate))),
-        if allocation.source == Source::Threads { "" } else { ", by the heap's growth" },
+        if allocation.source == Source::Threads { "" } else { ", by the heap's growth between collections" },
         if_known(allocation.promoted_bytes.zip(allocation.promoted_bytes_per_second), |(bytes, rate)| {
             format!("; {} promoted at {}", size(bytes), speed(rate))
         }),
@@ -163,6 +166,7 @@ fn live_set(figures: &Figures) -> Option<String> {
             (true, Some(_)) => "; growing steadily",
             (false, Some(_)) => "; growing, but that includes uncollected garbage",
             (_, None) if set.site_growth.is_some() => "; one site keeps growing",
+            (_, None) if set.last.at.t - set.first.at.t < LEAST_TIME => "; too short to show a trend",
             (_, None) => "; no steady growth",
         },
     ))
@@ -205,6 +209,7 @@ fn deoptimized(figures: &Figures) -> Option<String> {
 fn recompiled(figures: &Figures) -> Option<String> {
     let methods =
         figures.jit.as_ref().filter(|jit| jit.deoptimized.is_empty())?.recompiled.iter().take(NAMED);
+    let methods = methods.filter(|row| row.count > ROUTINE_COMPILATIONS);
     list(methods.map(|row| format!("{} {}×", without_signature(&row.method), row.count)), ", ")
 }
 

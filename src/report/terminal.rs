@@ -72,14 +72,15 @@ impl Screen {
     fn worst_pauses(&mut self, report: &Report) {
         let worst = report.figures.pauses.iter().flat_map(|pauses| &pauses.worst).take(WORST_SHOWN);
         for (rank, stop) in worst.enumerate() {
+            let sync = if_known(stop.safepoint_sync, |sync| format!(" + {} to safepoint", time(sync)));
             let went_to = if_known(where_the_time_went(stop), |what| format!(", spent on {what}"));
-            let text = format!("{} at {}: {}{went_to}", time(stop.length()), stop.at, title(stop));
+            let text = format!("{}{sync} at {}: {}{went_to}", time(stop.duration), stop.at, title(stop));
             self.row(if rank == 0 { "  worst" } else { " " }, &text);
             if let Some(who) = allocated_before(stop) {
                 self.paragraph(
                     &" ".repeat(LABEL_WIDTH + 2),
                     ContentStyle::new(),
-                    &format!("before it, {who}"),
+                    &format!("around it, {who}"),
                 );
             }
         }

@@ -83,8 +83,11 @@ pub fn number(count: u64) -> String {
     indicatif::HumanCount(count).to_string()
 }
 
-/// `1 pause`, `1,200 pauses`.
+/// `1 pause`, `1,200 pauses`, `once`.
 pub fn count(count: u64, noun: &str) -> String {
+    if (count, noun) == (1, "time") {
+        return "once".into();
+    }
     format!("{} {noun}{}", number(count), if count == 1 { "" } else { "s" })
 }
 

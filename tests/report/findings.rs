@@ -47,7 +47,7 @@ fn the_collector_is_not_cleared_where_pauses_are_sizeable_lost_or_unrecorded() {
 fn a_long_stop_is_laid_to_gc_work_the_safepoint_or_the_os() {
     let cpu =
         |user, sys| Pause { cpu: Some(CpuTimes { user: ms(user), sys: ms(sys) }), ..young(7.6, 300, 50) };
-    let who = "Before it, \"worker-1\" allocated 55% of 100 MB";
+    let who = "Around it, \"worker-#\" allocated 100% of 100 MB";
     finds_only(with_pause(cpu(560, 0)), "long_pause", &["300 ms at 7.600s", "GC work (560 ms of CPU)", who]);
     finds_only(with_pause(cpu(20, 0)), "os_delay", &["only 20 ms of CPU"]);
     finds_only(with_pause(cpu(20, 260)), "os_delay", &["260 ms in the kernel"]);

@@ -15,7 +15,7 @@ use std::cmp::Reverse;
 
 const STRETCHES: u64 = 8;
 const LEAST_GROWTH: Bytes = Bytes::from_mib(16);
-const LEAST_TIME: Span = Span::from_millis(4_000);
+pub const LEAST_TIME: Span = Span::from_millis(4_000);
 const SITES_KEPT: usize = 50;
 
 #[skip_serializing_none]

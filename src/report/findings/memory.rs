@@ -73,7 +73,7 @@ fn largest_survivor(live_set: Option<&LiveSet>) -> String {
 
 fn crossed(Crossing { first, highest }: &Crossing, live_set: Option<&LiveSet>) -> Finding {
     let text = format!(
-        "{} passed its threshold of {} after a collection at {first}, and held up to {}{}.{}",
+        "{} passed its threshold of {} after a collection at {first}, with {}{}.{}",
         highest.pool,
         size(highest.threshold),
         size(highest.used),

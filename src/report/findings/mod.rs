@@ -78,11 +78,13 @@ pub fn verdict(figures: &Figures, findings: &[Finding]) -> Option<String> {
         return Some("It was not GC: there was no pause.".into());
     };
     let (share, length) = (percent(pauses.percent_of_time), time(longest));
+    let with_sync = stop == Some(longest) && longest > pauses.all.max;
+    let note = if with_sync { " (with its time to safepoint)" } else { "" };
     Some(if longest <= NEGLIGIBLE_STOP && pauses.percent_of_time <= NEGLIGIBLE_PERCENT {
-        format!("It was not GC: pauses took {share} of the time, and the longest {length}.")
+        format!("It was not GC: pauses took {share} of the time, and the longest {length}{note}.")
     } else {
         format!(
-            "GC paused for {share} of the time, and for at most {length} at once: no pause explains a longer stall."
+            "GC paused for {share} of the time, and for at most {length}{note} at once: no pause explains a longer stall."
         )
     })
 }

@@ -36,7 +36,7 @@ pub fn allocated_before(stop: &Stop) -> Option<String> {
     let before = stop.allocated_before.as_ref()?;
     let (thread, pool) = (before.threads.first()?, before.pools.first()?);
     // One of many busy workers says less than their pool does.
-    let thread = if thread.bytes.0 > pool.bytes.0 / 2 { thread } else { pool };
+    let thread = if thread.bytes.0 > pool.bytes.0 / 3 * 2 { thread } else { pool };
     let site = if_known(before.sites.first(), |site| {
         format!(", and {} about {}", site.name, share(site.bytes.min(before.bytes).0, before.bytes.0))
     });
@@ -140,7 +140,7 @@ fn about(it: Trait, group: &Group, analysis: &Analysis, pauses: &Pauses) -> Opti
                 number(group.count),
                 count(pauses.all.count, "pause"),
                 if_known(analysis.peak_humongous, |peak| format!(" and held up to {}", size(peak))),
-                if_known(allocated_before(worst), |who| format!(" Before the longest, {who}.")),
+                if_known(allocated_before(worst), |who| format!(" Around the longest, {who}.")),
             ),
         ),
         Trait::Explicit | Trait::Humongous => return None,
@@ -168,7 +168,7 @@ fn long(blame: Blame, Group { count: pauses, worst, .. }: &Group) -> (Trouble, S
         )),
         if_known(where_the_time_went(worst), |what| format!(" The time went to {what}{advice}.")),
         if_known(allocated_before(worst).filter(|_| kind == Trouble::LongPause), |who| format!(
-            " Before it, {who}."
+            " Around it, {who}."
         )),
     );
     (kind, text)

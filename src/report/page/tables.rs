@@ -102,7 +102,7 @@ pub fn tables(figures: &Figures) -> Vec<Table> {
     let mut tables = vec![
         table(
             "Worst pauses",
-            &["At", "Pause", "Length", "To safepoint", "Before", "After", "Time went to", "Before it"],
+            &["At", "Pause", "Length", "To safepoint", "Before", "After", "Time went to", "Around it"],
             pauses.iter().flat_map(|pauses| &pauses.worst),
             stop,
         ),
