@@ -74,7 +74,7 @@ pub(super) fn read<'a>(line: &Line<'a>) -> Reading<'a> {
             collection(generation, text)
         }
         Some("gc,heap" | "gc,metaspace") => header(id, text).or_else(|| space(text)),
-        Some("gc,init") => header(id, text),
+        Some("gc,init" | "gc,heap,coops") => header(id, text),
         Some("gc,cpu") => cpu(text),
         Some("gc,promotion" | "gc,marking") => trouble(text),
         Some("gc,heap,exit" | "gc,exit") => Some(Body::Alive),
@@ -121,6 +121,8 @@ fn header(id: Option<u32>, text: &str) -> Option<Body<'_>> {
         "Version" => Header::Version(value.strip_suffix(')')?.rsplit_once(" (")?.0),
         "CPUs" => Header::Cpus(value.strip_suffix(" available")?.rsplit(' ').next()?.parse().ok()?),
         "Heap Max Capacity" | "Max Capacity" => Header::HeapMax(value.parse().ok()?),
+        // All that 11 says of the maximum: `0x00000000f8000000, size: 128 MB, Compressed Oops mode: 32-bit`
+        "Heap address" => Header::HeapMax(value.split_once("size: ")?.1.split(',').next()?.parse().ok()?),
         "Heap Region Size" | "Heap region size" => Header::RegionSize(value.parse().ok()?),
         _ => return None,
     }))

@@ -1,7 +1,7 @@
 //! Memory pools around a collection, from our `[gc,pool]` lines and from HotSpot's `[gc,heap]` lines.
 
 use super::pairs::value_length;
-use crate::event::{Change, Pause, Pool, Usage};
+use crate::event::{Change, Pause, Pool, Usage, is_heap_pool};
 use crate::units::Bytes;
 
 /// Splits `24576K(25600K)` or `35`.
@@ -130,7 +130,19 @@ impl Ahead {
         }
     }
 
-    pub fn apply(self, pause: &mut Pause) {
+    /// G1's free regions are committed too. As in the MXBeans, the old pool has what the others leave.
+    fn add_free_regions(&mut self, heap_committed: Option<Bytes>) {
+        let heap_pools = self.pools.iter().filter(|pool| is_heap_pool(&pool.name));
+        let filled: Bytes = heap_pools.map(|pool| pool.after.committed).sum();
+        if let Some((old, committed)) =
+            self.pools.iter_mut().find(|pool| pool.name == G1_OLD).zip(heap_committed)
+        {
+            old.after.committed += committed - filled;
+        }
+    }
+
+    pub fn apply(mut self, pause: &mut Pause) {
+        self.add_free_regions(pause.heap.and_then(|heap| heap.committed));
         let frees_old = pause.name.as_deref() != Some("Young") || pause.subtype.as_deref() == Some("Mixed");
         pause.promoted = self.old_growth.filter(|_| !frees_old);
         pause.evacuation_failure |= self.evacuation_failure;

@@ -220,15 +220,15 @@ impl Run {
     }
 
     fn ends_before(&self, line: &Line, uptime: Option<Uptime>, message: &Message, new_file: bool) -> bool {
+        let began_apart = || Some(origin(line)?.duration_since(self.start.time?.0).abs() > CLOCK_STEP);
         match &message.body {
             Body::Header(_) => self.announced || self.highest_id.is_some(),
-            _ if self.start.schema.is_some() => false,
+            _ if self.start.schema.is_some() => new_file && began_apart() == Some(true),
             _ if self.has_uptime != uptime.is_some() => true,
             Body::Pause(..) | Body::CycleEnd(_) if uptime.is_some_and(|t| t + DISORDER < self.latest) => true,
-            _ if new_file => match (origin(line), self.start.time) {
-                (Some(origin), Some(time)) => origin.duration_since(time.0).abs() > CLOCK_STEP,
-                _ => skips(self.highest_id, message.id) || uptime.is_some_and(|t| t + DISORDER < self.latest),
-            },
+            _ if new_file => began_apart().unwrap_or_else(|| {
+                skips(self.highest_id, message.id) || uptime.is_some_and(|t| t + DISORDER < self.latest)
+            }),
             _ => false,
         }
     }
@@ -256,7 +256,7 @@ impl Run {
                 "the log has only wall-clock times, so times count from its first line",
             ),
             (true, "compilations", needs_the_agent),
-            (true, "allocation", needs_the_agent),
+            (true, "allocation by thread", needs_the_agent),
         ];
         let record = |(_, what, why): (bool, &str, &str)| Unavailable { what: what.into(), why: why.into() };
         gaps.into_iter().filter(|gap| gap.0).map(|gap| Event::new(self.latest, record(gap))).collect()

@@ -155,3 +155,14 @@ fn a_file_with_nothing_to_read_names_its_cause() {
         assert_eq!(try_read(log), Err(error), "{log}");
     }
 }
+
+#[test]
+fn on_11_the_heaps_maximum_is_the_size_of_its_address_range() {
+    let events = read(concat!(
+        "[0.003s][info][gc] Using Parallel\n",
+        "[0.004s][info][gc,heap,coops] Heap address: 0x00000000f8000000, size: 128 MB, Compressed Oops mode: 32-bit\n",
+        "[1.000s][info][gc] GC(0) Pause Young (Allocation Failure) 32M->1M(123M) 1.000ms\n",
+    ));
+    let Record::Start(start) = &events[0].record else { panic!("{events:?}") };
+    assert_eq!(start.heap_max.map(|max| max.mib()), Some(128));
+}
