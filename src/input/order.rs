@@ -2,7 +2,7 @@
 //! ring, the agent and logrotate count down, and a shell sorts `.10` before `.2`.
 
 use super::source::Source;
-use anyhow::Context;
+use anyhow::{Context, ensure};
 use indicatif::ProgressBar;
 use jvmpulse_core::read::{Error, Extent, Reader};
 use std::cmp::Reverse;
@@ -10,6 +10,9 @@ use std::os::unix::fs::MetadataExt;
 
 /// How much of a file's end is searched for its last line before the whole file is.
 const TAIL: u64 = 256 << 10;
+
+/// How far two logs of one JVM may disagree on when it started, in nanoseconds.
+const SAME_START: u128 = 10_000_000;
 
 struct Placed<'a> {
     source: Source<'a>,
@@ -29,6 +32,7 @@ pub fn oldest_first(sources: Vec<Source>) -> anyhow::Result<Vec<Source>> {
             None => rest.push(source),
         }
     }
+    ensure_each_jvm_once(&dated)?;
     dated.sort_by_key(|file| {
         let Extent { start, first, last, .. } = &file.extent;
         // The agent's files go by their recording first, since two JVMs may have run side by side.
@@ -39,6 +43,23 @@ pub fn oldest_first(sources: Vec<Source>) -> anyhow::Result<Vec<Source>> {
     rest.sort_by_key(|source| source.size().is_none());
     let placed = chained(undated)?.into_iter().chain(dated).map(|file| file.source);
     Ok(placed.chain(rest).collect())
+}
+
+/// `*.log` may take in the agent's log and HotSpot's own of the same JVM, which would pass for two runs.
+fn ensure_each_jvm_once(dated: &[Placed]) -> anyhow::Result<()> {
+    let (ours, hotspots): (Vec<_>, Vec<_>) =
+        dated.iter().partition(|file| file.extent.start.schema.is_some());
+    let started = |extent: &Extent| extent.start.time.map_or(0, |time| time.0.as_nanosecond());
+    for (one, other) in ours.iter().flat_map(|one| hotspots.iter().map(move |other| (one, other))) {
+        let (a, b) = (&one.extent, &other.extent);
+        ensure!(
+            started(a).abs_diff(started(b)) > SAME_START || a.last <= b.first || b.last <= a.first,
+            "{} and {} are two logs of one JVM, so each pause would count twice; give one of them",
+            one.source.name(),
+            other.source.name(),
+        );
+    }
+    Ok(())
 }
 
 /// Orders files that have only uptimes. Each continues the run that last stopped just before it, and runs

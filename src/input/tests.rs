@@ -67,6 +67,25 @@ fn a_wall_clock_orders_files_whatever_their_modification_times() {
 }
 
 #[test]
+fn the_agents_log_and_hotspots_of_one_jvm_do_not_add_up() {
+    let ours = concat!(
+        r#"{"type":"start","t":0.1,"schema":1,"pid":7,"time":"2027-01-02T09:30:00.001+0000","since":0.1}"#,
+        "\n",
+        r#"{"type":"pause","t":2.0,"id":1,"name":"Full","start":1.999,"duration_ms":1.0}"#,
+        "\n",
+    );
+    let hotspot = |minute| {
+        let line =
+            |n| format!("[2027-01-02T09:{minute}:0{n}.000+0000][{n}.000s] GC({n}) Pause Full 1.000ms\n");
+        (1..4).map(line).collect::<String>().into()
+    };
+    let files = [ours.into(), hotspot(30), hotspot(40)];
+    let error = runs(&files, &[0, 1]).unwrap_err().to_string();
+    assert!(error.contains("two logs of one JVM"), "{error}");
+    assert_eq!(runs(&files, &[0, 2]).unwrap(), [run(1, 1..2), run(1, 1..4)]);
+}
+
+#[test]
 fn an_empty_file_or_one_named_twice_changes_nothing_and_a_foreign_one_is_named() {
     let files = [hotspot(1, 0..3), Vec::new(), b"hello\n".into()];
     assert_eq!(runs(&files, &[0, 1, 0]).unwrap(), [run(1, 0..3)]);
@@ -104,6 +123,10 @@ fn a_window_takes_uptimes_and_wall_clock_times() {
     );
     assert!(resolve("", "2027-01-02T09:00:00Z", &start).unwrap().is_empty());
     assert!(resolve("13s", "11s", &start).unwrap_err().to_string().contains("later than"));
+    assert_eq!(resolve("2027-01-02 09:30:11 UTC", "2m", &start).unwrap(), seconds(11.0, 120.0));
+    assert!(resolve("09:30:13", "09:30:11", &start).unwrap_err().to_string().contains("later than"));
+    let over_midnight = resolve("23:59:00", "00:01:00", &start).unwrap();
+    assert_eq!((*over_midnight.end() - *over_midnight.start()).seconds(), 120.0);
     let undated = Start::default();
     assert!(resolve("09:30", "", &undated).unwrap_err().to_string().contains("no wall-clock time"));
 }

@@ -32,6 +32,8 @@ impl FromStr for Moment {
         if let Ok(span) = text.parse::<Span>().or_else(|_| format!("{text}s").parse()) {
             return Ok(Self::Uptime(Uptime(span.0)));
         }
+        // The report prints a time in this form.
+        let text = &text.replace(" UTC", "Z");
         let local = || text.parse::<civil::DateTime>().and_then(|time| TimeZone::system().to_timestamp(time));
         let wall = text.parse().or_else(|_| local()).map(Self::Wall);
         wall.or_else(|_| text.parse().map(Self::TimeOfDay)).map_err(|_| {
@@ -60,14 +62,15 @@ impl Moment {
     }
 }
 
-/// A time of day this shortly before a run's start means that start, and not the next day.
+/// A time of day this shortly before a run's start, or a `--to` this shortly before `--from`, is not meant
+/// for the next day.
 const SHORTLY: i128 = 3_600_000_000_000;
 
 impl Window {
     /// The window on the clock of the run that `start` opens. It is empty if it ends before that run began.
     pub fn resolve(&self, start: &Start) -> anyhow::Result<RangeInclusive<Uptime>> {
         let from = self.from.map(|from| from.nanos(start, -SHORTLY)).transpose()?;
-        let to = self.to.map(|to| to.nanos(start, from.unwrap_or(-SHORTLY))).transpose()?;
+        let to = self.to.map(|to| to.nanos(start, from.unwrap_or(0) - SHORTLY)).transpose()?;
         ensure!(from.zip(to).is_none_or(|(from, to)| from <= to), "--from is later than --to");
         let uptime = |nanos: i128| Uptime(nanos.clamp(0, u64::MAX.into()) as u64);
         Ok(match to {
