@@ -40,6 +40,13 @@ impl AgentFlags {
     }
 }
 
+/// `--file gc.log --jit off`, if `text` is an option string for `-agentpath` such as `file=gc.log,jit=off`.
+pub fn for_options(text: &str) -> Option<String> {
+    parse(text).ok()?;
+    let flag = |pair: &str| pair.split_once('=').map(|(name, value)| format!("--{name} {value}"));
+    Some(text.split(',').map(flag).collect::<Option<Vec<_>>>()?.join(" "))
+}
+
 fn pair(name: &str, value: &str) -> String {
     let plain = value.trim() == value && !value.contains([',', '"', '\'']);
     format!("{name}={}", if plain { value.into() } else { options::quote(value) })

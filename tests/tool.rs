@@ -115,6 +115,7 @@ fn what_goes_wrong_is_named_and_has_a_shells_exit_code() {
     let java = Jdk::local().tool("java");
     for (arguments, code, message) in [
         (&["no-such-program"][..], 127, "cannot run no-such-program"),
+        (&["file=gc.log,jit=off", "java"], 127, "run --file gc.log --jit off -- java"),
         (&["/"], 126, "cannot run /"),
         (&["true"], 0, "no JVM started with the agent"),
         (&["--threshold", "90", "true"], 2, "bad value \"90\" for option 'threshold'"),

@@ -2,7 +2,7 @@
 
 mod child;
 
-use crate::agent_flags::AgentFlags;
+use crate::agent_flags::{self, AgentFlags};
 use crate::folder::Places;
 use crate::replies::Replies;
 use crate::unpack::Embedded;
@@ -54,6 +54,9 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         Ok(status) => status,
         Err(error) => {
             say(format!("cannot run {}: {error}", args.command[0].display()));
+            if let Some(flags) = args.command[0].to_str().and_then(agent_flags::for_options) {
+                say(format!("the agent's options are flags here: jvmpulse run {flags} -- java ..."));
+            }
             // A shell's codes.
             return Ok(ExitCode::from(if error.kind() == ErrorKind::NotFound { 127 } else { 126 }));
         }
