@@ -92,16 +92,18 @@ impl Scene<'_> {
             (Some(Status::Live), None) => " live ".green().reversed(),
         };
         let start = self.model.summary.start.clone().unwrap_or_default();
-        let facts = [
-            start.pid.map(|pid| format!("pid {pid}")),
-            start.jvm.map(|jvm| printable(jvm.split('+').next().unwrap_or_default())),
-            start.collector.map(|collector| collector.flag().trim_start_matches("Use").into()),
-            Some(format!("up {}", time(self.model.now() - Uptime(0)))),
-            Some(self.name.into()),
-        ];
         let [left, right] =
             Layout::horizontal([Fill(1), Length(state.width() as u16)]).spacing(1).areas(area);
-        facts.into_iter().flatten().collect::<Vec<String>>().join("  ").bold().render(left, buffer);
+        let facts = [
+            start.pid.map(|pid| format!("pid {pid}")),
+            start.jvm.map(|jvm| printable(jvm.split(['+', '-']).next().unwrap_or_default())),
+            start.collector.map(|collector| collector.flag().trim_start_matches("Use").into()),
+            Some(format!("up {}", time(self.model.now() - Uptime(0)))),
+        ];
+        let facts = facts.into_iter().flatten().collect::<Vec<String>>().join("  ");
+        let fits = facts.len() + 2 + self.name.len() <= usize::from(left.width);
+        let name = self.name.rsplit_once('/').filter(|_| !fits).map_or(self.name, |(_, file)| file);
+        format!("{facts}  {name}").bold().render(left, buffer);
         state.render(right, buffer);
     }
 
