@@ -47,7 +47,9 @@ impl Probe {
             Err(why) => (Default::default(), why),
         };
         let counters = jvm.perf_counters();
-        let (managers, pools) = managers::find(jvm, &symbols).unwrap_or_default();
+        // Their statistics are matched with the callbacks' samples by time.
+        let (managers, pools) =
+            clock::is_hotspots(jvm).then(|| managers::find(jvm, &symbols)).flatten().unwrap_or_default();
         let next_id = symbols.slot(NEXT_ID);
         let [young, full] =
             [0, 1].map(|kind| counters.number(&format!("sun.gc.collector.{kind}.invocations")));
@@ -55,7 +57,6 @@ impl Probe {
             layout: Layout {
                 collector,
                 release: jvm.release,
-
                 managers: match managers.is_empty() {
                     true => managers::usual_names(jvm),
                     false => managers.iter().map(|manager| manager.name.clone()).collect(),

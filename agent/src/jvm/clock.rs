@@ -40,6 +40,11 @@ pub fn wall_time_at_origin() -> WallTime {
     WallTime((SystemTime::now() - Duration::from_nanos(now().0)).try_into().unwrap_or_default())
 }
 
+/// Whether the times that HotSpot keeps itself count from our origin.
+pub fn is_hotspots(jvm: &Jvm) -> bool {
+    jvm.jmm.get().is_some_and(Option::is_some)
+}
+
 /// Finds the origin once. Failing that, times count from now.
 pub fn set_origin(jvm: &Jvm, jni: &JNIEnv) -> Result<(), String> {
     let jmm = jvm.jmm(jni);
