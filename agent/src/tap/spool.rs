@@ -91,11 +91,12 @@ impl Spool {
     /// Moves on to `position`, and frees the memory before it. Truncating instead would lose lines.
     pub fn advance(&self, position: u64) {
         let whole_chunks = |offset: u64| (offset - offset % CHUNK as u64) as libc::off_t;
-        let (from, to) = (whole_chunks(self.position.fetch_max(position, SeqCst)), whole_chunks(position));
-        if to > from {
+        let (freed, to) = (whole_chunks(self.position.fetch_max(position, SeqCst)), whole_chunks(position));
+        if to > freed {
+            // From the start, since only a page that lies wholly in the hole is freed, and one may have 64 KiB.
             let mode = libc::FALLOC_FL_PUNCH_HOLE | libc::FALLOC_FL_KEEP_SIZE;
             // SAFETY: the descriptor is ours, and the call touches no memory of the process.
-            unsafe { libc::fallocate(self.file.as_raw_fd(), mode, from, to - from) };
+            unsafe { libc::fallocate(self.file.as_raw_fd(), mode, 0, to) };
         }
     }
 
