@@ -24,9 +24,7 @@ impl Rules for Shenandoah {
     fn bracket(&mut self, mut bracket: Bracket, out: &mut Vec<Event>) {
         let name = match bracket.start.operation {
             Some(Operation::Named(name)) => Some(name),
-            // A heap dump or inspection, which collects nothing under Shenandoah.
-            Some(_) => return,
-            None => None,
+            _ => None,
         };
         let (cycle_name, heap) = match name {
             Some("Degenerated GC") => ("Degenerated Cycle", bracket.heap()),

@@ -62,6 +62,20 @@ fn a_pause_whose_start_was_lost_counts_as_dropped() {
     assert!(matches!(&events[..], [Event { record: Record::Dropped(_), .. }]), "{events:?}");
 }
 
+#[test]
+fn a_pause_of_an_unfamiliar_vm_operation_is_logged_without_a_name() {
+    for collector in [Collector::Z, Collector::Shenandoah] {
+        let layout = Layout { collector: Some(collector), ..Layout::default() };
+        let (mut classifier, mut events) = (Classifier::new(layout, &[], None), Vec::new());
+        let start = Sample { edge: Edge::Start, operation: Some(Operation::Other), ..Sample::default() };
+        classifier.feed(&[Input::Sample(start), sample(Edge::Finish, 3)], Uptime(u64::MAX), &mut events);
+        assert!(
+            matches!(&events[..], [Event { record: Record::Pause(pause), .. }] if pause.name.is_none()),
+            "{events:?}"
+        );
+    }
+}
+
 /// The rule of the docs, written as a look back over the pauses where the tracker looks forward.
 fn completed_by_last(history: &[(Option<Step>, Pause, Bytes)]) -> Option<G1Cycle> {
     let ((Some(Step::Mixed), mixed, _), earlier) = history.split_last()? else { return None };

@@ -108,9 +108,7 @@ impl Rules for Z {
             Some(Operation::ZMajorMarkStart) => {
                 (Some("Mark Start"), Some("Major".into()), Some(Generation::MajorYoung))
             }
-            // A heap dump or inspection, which collects nothing under ZGC.
-            Some(_) => return,
-            None => (None, None, None),
+            _ => (None, None, None),
         };
         // JDK 11 posts the Start before the VM thread takes the cycle's id.
         let id = bracket.start.current_id.or(bracket.start.next_id.and_then(|next| next.checked_sub(1)));
