@@ -143,6 +143,8 @@ fn without_a_symbol_table_fields_drop_out_and_none_turns_wrong(jdk: &Jdk) {
             ["GC ids", "pools", "time to safepoint"].iter().all(|what| missing.contains(what)),
             "{missing}"
         );
+        assert!(!keys(&run).contains("generation.start"), "{gc:?}");
+        assert_eq!(missing.contains("ZGC's generations"), gc == Gc::GenerationalZ, "{missing}");
         let has_figures =
             ["pause.name", "pause.cause", "pause.heap"].iter().all(|key| keys(&run).contains(*key));
         assert_eq!(has_figures, matches!(gc, Gc::Serial | Gc::Parallel | Gc::G1), "{gc:?}");

@@ -16,8 +16,7 @@ pub use managers::{POOL_LIST, pools};
 
 use crate::jvm::Jvm;
 use crate::session::Setup;
-use jvmpulse_core::event::Collector;
-use jvmpulse_core::gc::tap_selections;
+use jvmpulse_core::gc::{Layout, tap_selections};
 
 pub fn start(setup: &mut Setup) {
     let watch = match callbacks::watch(setup.jvm) {
@@ -27,7 +26,7 @@ pub fn start(setup: &mut Setup) {
     for (what, why) in &watch.probe.unavailable {
         setup.unavailable(what, why);
     }
-    if let Err(why) = tap_cycles(setup, watch.probe.layout.collector, watch.probe.layout.managers.len() > 2) {
+    if let Err(why) = tap_cycles(setup, &watch.probe.layout) {
         setup.unavailable("concurrent cycles and allocation stalls", why);
     }
     let source = source::GcSource::new(watch, setup.options.threshold, setup.attached);
@@ -46,8 +45,8 @@ pub fn collectors(jvm: &Jvm) -> Vec<(String, u64)> {
     managers.iter().map(|manager| (manager.name.clone(), manager.completed())).collect()
 }
 
-fn tap_cycles(setup: &mut Setup, collector: Option<Collector>, generational: bool) -> Result<(), String> {
-    for selection in collector.map_or(&[][..], |collector| tap_selections(collector, generational)) {
+fn tap_cycles(setup: &mut Setup, layout: &Layout) -> Result<(), String> {
+    for selection in tap_selections(layout) {
         setup.tap.as_mut().map_err(|why| why.clone())?.select(setup.jni, selection)?;
     }
     Ok(())

@@ -91,12 +91,12 @@ impl Probe {
             managers,
         };
         if !is(&[Epsilon]) {
-            probe.unavailable = probe.missing(&no_symbols);
+            probe.unavailable = probe.missing(jvm, &no_symbols);
         }
         probe
     }
 
-    fn missing(&self, no_symbols: &str) -> Vec<(&'static str, String)> {
+    fn missing(&self, jvm: &Jvm, no_symbols: &str) -> Vec<(&'static str, String)> {
         use Collector::*;
         let is = |any: &[Collector]| self.layout.collector.is_some_and(|collector| any.contains(&collector));
         let is_jdk_8 = self.layout.release == Some(8);
@@ -106,6 +106,8 @@ impl Probe {
         };
         let lacks_active_region = matches!(self.heap, Some(HeapReader::RetiredRegions { .. }));
         let no_state = if is_jdk_8 { "JDK 8 does not reveal them" } else { no_symbols };
+        // The flag went in JDK 24, with the other mode.
+        let is_generational_z = is(&[Z]) && (jvm.release >= Some(24) || jvm.is_on("ZGenerational"));
         let checks = [
             ("pause names", !has_names || self.layout.collector.is_none(), no_symbols),
             ("causes", self.causes.is_none() && !is(&[Z]), "the JVM has no perf counters (-XX:-UsePerfData)"),
@@ -118,6 +120,7 @@ impl Probe {
             ),
             ("pools and promoted bytes", self.managers.is_empty(), no_symbols),
             ("concurrent cycles", self.managers.is_empty() && is(&[Cms, Shenandoah]), no_symbols),
+            ("ZGC's generations", self.managers.is_empty() && is_generational_z, no_symbols),
             ("time to safepoint", self.sync_time.is_none(), no_symbols),
             ("G1's subtypes, cycles and promoted bytes", is(&[G1]) && self.g1_state.is_none(), no_state),
             (

@@ -24,6 +24,13 @@ pub struct Layout {
     pub heap_max: Option<Bytes>,
 }
 
+impl Layout {
+    /// Whether this is generational ZGC, with the symbols that it takes to tell which generation is collected.
+    pub(super) fn follows_z_generations(&self) -> bool {
+        self.managers.iter().any(|manager| manager == "ZGC Minor Cycles")
+    }
+}
+
 #[derive(Clone, Debug)]
 #[expect(clippy::large_enum_variant, reason = "a callback cannot allocate a box")]
 pub enum Input {

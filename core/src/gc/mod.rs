@@ -51,19 +51,19 @@ fn rules(layout: &Layout) -> Box<dyn Rules> {
         Some(Collector::Serial | Collector::Parallel) => Box::new(generational::Generational::new(layout)),
         Some(Collector::Cms) => Box::new(cms::Cms::new(layout)),
         Some(Collector::G1) => Box::new(g1::G1::new(layout)),
-        Some(Collector::Z) => Box::<z::Z>::default(),
+        Some(Collector::Z) => Box::new(z::Z::new(layout)),
         Some(Collector::Shenandoah) => Box::<shenandoah::Shenandoah>::default(),
         Some(Collector::Epsilon) | None => Box::new(Unknown),
     }
 }
 
 /// The parts of HotSpot's log that mark this collector's cycles. It writes them outside pauses.
-pub fn tap_selections(collector: Collector, generational: bool) -> &'static [&'static str] {
-    match collector {
-        Collector::G1 => &["gc+marking=info"],
-        Collector::Z if generational => &["gc=info", "gc+heap=info"],
-        Collector::Z => &["gc=info", "gc+start=info"],
-        Collector::Shenandoah => &["gc+metaspace=info"],
+pub fn tap_selections(layout: &Layout) -> &'static [&'static str] {
+    match layout.collector {
+        Some(Collector::G1) => &["gc+marking=info"],
+        Some(Collector::Z) if layout.follows_z_generations() => &["gc=info", "gc+heap=info"],
+        Some(Collector::Z) => &["gc=info", "gc+start=info"],
+        Some(Collector::Shenandoah) => &["gc+metaspace=info"],
         _ => &[],
     }
 }

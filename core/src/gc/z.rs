@@ -1,12 +1,12 @@
 //! ZGC, with and without generations. HotSpot's log marks its cycles and tells of its allocation stalls.
 
 use super::bracket::{Bracket, Collection};
-use super::{Operation, Role, Rules, split_id};
+use super::{Layout, Operation, Role, Rules, split_id};
 use crate::event::{Cycle, CycleStart, Event, Generation, GenerationPhase, Heap, Pause, Stall};
 use crate::units::{Bytes, Uptime};
 
-#[derive(Default)]
 pub struct Z {
+    follows_generations: bool,
     /// A minor cycle may run inside a major one.
     minor: Option<Running>,
     major: Option<Running>,
@@ -23,6 +23,10 @@ struct Running {
 }
 
 impl Z {
+    pub fn new(layout: &Layout) -> Self {
+        Self { follows_generations: layout.follows_z_generations(), minor: None, major: None }
+    }
+
     fn running(&mut self, id: Option<u32>) -> Option<&mut Running> {
         [&mut self.minor, &mut self.major].into_iter().flatten().find(|running| running.cycle.id == id)
     }
@@ -34,6 +38,7 @@ impl Z {
     /// `Minor Collection (Allocation Rate)`, and at its end ` 10M(16%)->12M(19%) 0.004s` or ` Aborted`.
     fn cycle_message(&mut self, t: Uptime, id: u32, text: &str, out: &mut Vec<Event>) -> Option<()> {
         let (name, rest) = text.split_once(" (").filter(|(name, _)| name.ends_with(" Collection"))?;
+        let follows_generations = self.follows_generations;
         let slot = self.slot(name);
         let Some((_, ending)) = rest.split_once(") ") else {
             let cause = rest.strip_suffix(')').map(String::from);
@@ -42,6 +47,7 @@ impl Z {
             let running =
                 slot.insert(Running { cycle, statistics: None, phase: None, used: None, marks_old: false });
             match name {
+                _ if !follows_generations => {}
                 "Minor Collection" => running.begin(Generation::MinorYoung, t, out),
                 "Major Collection" => running.begin(Generation::MajorYoung, t, out),
                 _ => {}
