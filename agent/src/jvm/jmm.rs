@@ -11,7 +11,6 @@ use std::{mem, ptr};
 #[derive(Clone, Copy)]
 pub struct Slots {
     version: jint,
-    pub thread_allocated_memory: usize,
     /// Null in older updates of 8 and 11.
     pub one_thread_allocated_memory: usize,
     /// Null in older updates of 11 and 17, and wrong on 8.
@@ -20,10 +19,9 @@ pub struct Slots {
     diagnostic_command: usize,
 }
 
-const fn slots(version: jint, [thread, one, total, long_attribute, diagnostic_command]: [usize; 5]) -> Slots {
+const fn slots(version: jint, [one, total, long_attribute, diagnostic_command]: [usize; 4]) -> Slots {
     Slots {
         version,
-        thread_allocated_memory: thread,
         one_thread_allocated_memory: one,
         total_thread_allocated_memory: total,
         long_attribute,
@@ -32,13 +30,13 @@ const fn slots(version: jint, [thread, one, total, long_attribute, diagnostic_co
 }
 
 const SINCE_JDK_10: [Slots; 3] = [
-    slots(0x2004_0000, [11, 10, 9, 13, 39]),
-    slots(0x2003_0000, [10, 9, 32, 12, 38]),
-    slots(0x2002_0000, [9, 1, 31, 11, 37]),
+    slots(0x2004_0000, [10, 9, 13, 39]),
+    slots(0x2003_0000, [9, 32, 12, 38]),
+    slots(0x2002_0000, [1, 31, 11, 37]),
 ];
 
 /// JDK 9 answers to this version too, with another layout.
-const JDK_8: Slots = slots(0x2001_0000, [11, 1, 0, 13, 39]);
+const JDK_8: Slots = slots(0x2001_0000, [1, 0, 13, 39]);
 
 pub struct Jmm {
     table: Address,

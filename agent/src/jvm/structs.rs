@@ -1,4 +1,4 @@
-//! vmStructs: the tables in which HotSpot names its own fields, types and constants, for debuggers.
+//! vmStructs: the tables in which HotSpot names its own fields and types, for debuggers.
 
 use super::library::Library;
 use super::memory::{Address, Plain, Slot};
@@ -62,7 +62,6 @@ unsafe fn is_text(text: Address, expected: &str) -> bool {
 pub struct Structs {
     fields: Table<6>,
     types: Table<2>,
-    constants: Table<2>,
 }
 
 impl Structs {
@@ -71,7 +70,6 @@ impl Structs {
         Structs {
             fields: Table::find(library, "Structs", "Struct", field_columns),
             types: Table::find(library, "Types", "Type", ["TypeName", "Size"]),
-            constants: Table::find(library, "IntConstants", "IntConstant", ["Name", "Value"]),
         }
     }
 
@@ -117,11 +115,6 @@ impl Structs {
         let [_, size] = class.split('|').flat_map(|class| self.types.rows(class)).next()?;
         // SAFETY: the size in a `VMTypeEntry` has 64 bits.
         Some(unsafe { size.read::<u64>() } as usize)
-    }
-
-    pub fn constant(&self, name: &str) -> Option<i32> {
-        // SAFETY: the value in a `VMIntConstantEntry` has 32 bits.
-        self.constants.rows(name).next().map(|[_, value]| unsafe { value.read() })
     }
 
     /// The elements of a `GrowableArray` of pointers.
