@@ -8,7 +8,7 @@ use crate::jvm::memory::Address;
 use crate::jvm::{Jvm, clock};
 use crate::outbox;
 use jvmpulse_core::event::Kind;
-use jvmpulse_core::jit::load_event_can_crash;
+use jvmpulse_core::jit::load_event_crash;
 use jvmti_bindings::sys::jni::{jint, jmethodID};
 use std::ffi::c_void;
 use std::sync::OnceLock;
@@ -48,8 +48,8 @@ impl Events {
     fn new(jvm: &Jvm) -> Result<Events, String> {
         const UNFAMILIAR: &str = "this JVM does not describe its compiled code as HotSpot does";
         let (release, version) = jvm.release.zip(jvm.version.as_deref()).ok_or(UNFAMILIAR)?;
-        if load_event_can_crash(release, version) {
-            return Err("before update 382, JDK 8 can crash while it reports one (JDK-8305165)".into());
+        if let Some(why) = load_event_crash(release, version) {
+            return Err(why.into());
         }
         let layout = Layout::find(&jvm.structs).ok_or(UNFAMILIAR)?;
         let jvmti = Jvmti::new(jvm)?;

@@ -20,11 +20,21 @@ pub fn class_name(internal: &str) -> String {
     name
 }
 
-/// Whether asking this JVM for CompiledMethodLoad can crash it: JDK 8 before update 382 may free code whose
-/// event is still queued (JDK-8305165). `version` is HotSpot's own, such as `25.372-b07`.
-pub fn load_event_can_crash(release: u32, version: &str) -> bool {
-    let update = version.split(['.', '-']).nth(1).and_then(|update| update.parse::<u32>().ok());
-    release == 8 && update.is_none_or(|update| update < 382)
+/// How asking this JVM for CompiledMethodLoad can crash it, if it can: it may free code whose event is still
+/// queued. `version` is HotSpot's own, such as `25.372-b07` or `11.0.9.1+1`.
+pub fn load_event_crash(release: u32, version: &str) -> Option<&'static str> {
+    let is_before = |position: usize, fixed: u32| {
+        let number = version.split(['.', '-', '+']).nth(position).and_then(|number| number.parse().ok());
+        number.is_none_or(|number: u32| number < fixed)
+    };
+    match release {
+        8 if is_before(1, 382) => {
+            Some("before update 382, JDK 8 can crash while it reports one (JDK-8305165)")
+        }
+        11 if !is_before(2, 10) => None,
+        9..=13 => Some("JDK 9 to 13, except 11 from 11.0.10, can crash while they report one (JDK-8173361)"),
+        _ => None,
+    }
 }
 
 #[cfg(test)]
@@ -39,10 +49,10 @@ mod tests {
     }
 
     #[test]
-    fn only_jdk_8_before_update_382_is_spared_the_load_event() {
-        assert!(load_event_can_crash(8, "25.372-b07"));
-        assert!(load_event_can_crash(8, "25.71-b00"));
-        assert!(!load_event_can_crash(8, "25.382-b05"));
-        assert!(!load_event_can_crash(25, "25.0.2+10"));
+    fn only_jvms_that_may_free_queued_code_are_spared_the_load_event() {
+        let can_crash = |(release, version)| load_event_crash(release, version).is_some();
+        let old = [(8, "25.372-b07"), (8, "25.71-b00"), (11, "11+28"), (11, "11.0.9.1+1"), (12, "12.0.2+10")];
+        let fixed = [(8, "25.382-b05"), (11, "11.0.10+9"), (11, "11.0.30-internal+0"), (25, "25.0.2+10")];
+        assert_eq!((old.map(can_crash), fixed.map(can_crash)), ([true; 5], [false; 4]));
     }
 }
