@@ -15,7 +15,7 @@ fn ends_cycle(line: &&Line) -> bool {
     line.tags == "gc"
         && (is_g1
             || line.text.contains(" Collection (")
-                && line.text.contains("%)->")
+                && (line.text.contains("%)->") || line.text.ends_with(" Aborted"))
                 && !line.text.starts_with("Pause"))
 }
 
