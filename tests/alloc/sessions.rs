@@ -65,3 +65,14 @@ fn attaching_while_threads_come_and_go_counts_them_and_harms_none(jdk: &Jdk) {
         assert!(log.contains("\"job-") && !log.contains("\"warning\""), "{log}");
     }
 }
+
+on_jdks!(a_thread_that_is_attaching_through_jni_is_counted_once: jdk8 jdk17);
+fn a_thread_that_is_attaching_through_jni_is_counted_once(jdk: &Jdk) {
+    let mut jvm = jdk.java().spawn("AllocHalfAttached");
+    jvm.wait_for("ready");
+    tool("attach", &jvm, "--file jvmpulse.log --format json");
+    jvm.send("");
+    let records = records!(jvm.finish().events(), Alloc);
+    let attaching = records.iter().filter(|record| record.thread == "DestroyJavaVM");
+    assert_near(attaching.map(|record| record.bytes.0).sum(), 16 * MIB, 5);
+}

@@ -33,8 +33,9 @@ impl ThreadFields {
         FIELDS.get_or_init(find).as_ref()
     }
 
+    /// A thread that attaches through JNI is listed as live before its constructor has given it an id.
     pub fn id(&self, jni: &mut JNIEnv, thread: &JObject) -> Option<u64> {
-        long_field(jni, thread, self.id)
+        long_field(jni, thread, self.id).filter(|id| *id != 0)
     }
 
     /// The `JavaThread` of a live platform thread.

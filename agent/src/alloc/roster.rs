@@ -2,7 +2,8 @@
 //!
 //! A `JavaThread` is read in place only if its ThreadEnd is certain to reach us, which happens on the
 //! thread itself before it is freed (`JavaThread::exit`) and takes the lock that a reader holds. That is so
-//! for a thread whose ThreadStart we saw, and for one that `adopt` proves not to have begun its exit.
+//! for a thread whose ThreadStart we saw, and for one that `adopt` proves not to have begun its exit,
+//! unless it started while ThreadEnd was being switched on.
 //! Addresses are forgotten before ThreadEnd is switched off, by us or by the JVM's death.
 //!
 //! Nothing calls the JVM with the lock held: a debugger can suspend a thread in any such call.
@@ -10,16 +11,16 @@
 use super::counter::Layout;
 use super::java::{self, ThreadFields};
 use crate::guard::Part;
-use crate::jvm::jvmti::{Jvmti, jvmti_call, sys};
+use crate::jvm::jvmti::{Jvmti, sys};
 use crate::jvm::memory::Address;
 use crate::jvm::{self, Jvm};
 use jni::JNIEnv;
 use jni::objects::{GlobalRef, JObject};
 use jvmpulse_core::alloc::threads::{Mark, Share, Tally};
 use jvmti_bindings::sys::jni as raw;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
+use std::mem;
 use std::sync::{LazyLock, Mutex, MutexGuard};
-use std::{mem, ptr};
 
 /// The callbacks go on after a fault, since a thread that failed to leave the roster would be read when freed.
 pub static THREADS: Part = Part::new("allocation by thread");
@@ -37,6 +38,8 @@ struct Roster {
     watching: bool,
     /// Whether ThreadEnd has to stay off, since it would slow virtual threads.
     barred: bool,
+    /// The threads that ThreadEnd may pass over.
+    doubtful: HashSet<u64>,
     members: HashMap<u64, Member>,
     ended: Tally,
 }
@@ -68,6 +71,10 @@ impl Member {
 }
 
 impl Roster {
+    fn will_see_the_end_of(&self, id: u64) -> bool {
+        self.watching && !self.doubtful.contains(&id)
+    }
+
     fn stop_watching(&mut self) {
         self.watching = false;
         self.members.values_mut().for_each(|member| member.address = None);
@@ -93,18 +100,23 @@ pub fn watch(jvmti: Jvmti, jni: &mut JNIEnv) -> Result<(), String> {
     if roster().barred {
         return Ok(());
     }
+    // ThreadEnd needs a JVMTI state, which a thread that starts during this call may never get. Making one for
+    // it is no cure: HotSpot touches another thread's state without a lock, while that thread may be freeing it.
+    let before = live_ids(jvmti, jni);
     jvmti.enable(&EVENTS[1..])?;
-    // ThreadEnd needs a JVMTI state, which a thread that started during that call may lack. Storing a value
-    // makes one, and enabling the event again marks it there.
-    java::each_thread(jvmti, jni, |_, thread| {
-        // SAFETY: the JVM checks the thread, and never looks behind the value.
-        let _ = unsafe { jvmti_call!(jvmti, SetThreadLocalStorage(thread.as_raw().cast(), ptr::dangling())) };
-    });
-    jvmti.enable(&EVENTS[1..])?;
+    let doubtful = &live_ids(jvmti, jni) - &before;
     let mut roster = roster();
-    roster.watching = !roster.barred;
+    (roster.watching, roster.doubtful) = (!roster.barred, doubtful);
     drop(roster);
     jvmti.enable(&EVENTS[..1])
+}
+
+fn live_ids(jvmti: Jvmti, jni: &mut JNIEnv) -> HashSet<u64> {
+    let mut ids = HashSet::new();
+    java::each_thread(jvmti, jni, |jni, thread| {
+        ids.extend(ThreadFields::find(jni).and_then(|fields| fields.id(jni, thread)))
+    });
+    ids
 }
 
 /// Switches the events off and forgets every thread.
@@ -132,7 +144,7 @@ pub fn adopt(jvm: &Jvm, jvmti: Jvmti, jni: &mut JNIEnv, mark: Mark) {
         {
             let address = fields.address(jni, thread);
             let mut roster = roster();
-            let address = address.filter(|_| roster.watching);
+            let address = address.filter(|_| roster.will_see_the_end_of(id));
             roster.members.entry(id).and_modify(|member| member.address = address);
         }
     });
@@ -210,8 +222,9 @@ unsafe extern "system" fn on_thread_start(
         let (address, global) = (Layout::get()?.current(jni), jni.new_global_ref(thread).ok()?);
         let mut roster = roster();
         if roster.watching {
+            let address = roster.will_see_the_end_of(id).then_some(address);
             let new = || Member { thread: global.clone(), address: None, mark: Mark::ZERO };
-            roster.members.entry(id).or_insert_with(new).address = Some(address);
+            roster.members.entry(id).or_insert_with(new).address = address;
         }
         drop(roster);
         Some(())

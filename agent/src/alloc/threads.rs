@@ -73,8 +73,7 @@ impl Threads {
 
     fn thread_total(&self, jni: &JNIEnv, id: u64) -> Option<u64> {
         type Get = unsafe extern "system" fn(*mut sys::JNIEnv, jlong) -> jlong;
-        // Id 0 would mean the current thread. A thread has it while it attaches.
-        let (jmm, id) = (self.jvm.jmm(jni)?, jlong::try_from(id).ok().filter(|id| *id > 0)?);
+        let (jmm, id) = (self.jvm.jmm(jni)?, jlong::try_from(id).ok()?);
         // SAFETY: the type is that of `jmm.h`. An id that no live thread has gives -1.
         unsafe { jmm.function::<Get>(jmm.slots.one_thread_allocated_memory)?(jni.get_raw(), id) }
             .try_into()
