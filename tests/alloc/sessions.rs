@@ -1,7 +1,8 @@
 //! Allocation in a JVM that the agent joins and leaves.
 
 use crate::{MIB, assert_near, assert_no_jni_warning, java, tool};
-use jvmpulse_test_support::{Jdk, Running, on_jdks, records};
+use jvmpulse_test_support::{Java, Jdk, Running, on_jdks, records};
+use std::process::Command;
 
 /// What `TrackOnRequest` reads from its three trackers after one more request.
 fn request(jvm: &mut Running, label: &str) -> Vec<String> {
@@ -75,4 +76,15 @@ fn a_thread_that_is_attaching_through_jni_is_counted_once(jdk: &Jdk) {
     let records = records!(jvm.finish().events(), Alloc);
     let attaching = records.iter().filter(|record| record.thread == "DestroyJavaVM");
     assert_near(attaching.map(|record| record.bytes.0).sum(), 16 * MIB, 5);
+}
+
+#[test]
+fn trackers_reach_the_copy_that_records_though_the_jvm_lists_only_another() {
+    let (jdk, folder) = (Jdk::local(), tempfile::tempdir().unwrap());
+    let first = folder.path().join("first.so");
+    std::fs::copy(jvmpulse_test_support::agent(), &first).unwrap();
+    let mut command = Command::new(jdk.tool("java"));
+    command.env("LD_PRELOAD", first).arg("-cp").arg(Jdk::harness());
+    let mut jvm = Java::new(command).agent("").spawn("TrackOnRequest");
+    assert_eq!(request(&mut jvm, "one")[0], "true 1 MiB");
 }

@@ -28,7 +28,7 @@ pub unsafe extern "system" fn Agent_OnLoad(
     guard::install();
     // SAFETY: the arguments are the JVM's own, and go on as they came.
     let status = LIFECYCLE.run(|| unsafe {
-        match in_first_copy(c"Agent_OnLoad") {
+        match in_first_copy::<EntryPoint>(c"Agent_OnLoad") {
             Some(first) => first(vm, text, reserved),
             None => startup::load(jvm::connect(vm), &decode(text)),
         }
@@ -47,7 +47,7 @@ pub unsafe extern "system" fn Agent_OnAttach(
     guard::install();
     // SAFETY: the arguments are the JVM's own, and the JNI environment is this thread's.
     let status = ATTACH.run(|| unsafe {
-        if let Some(first) = in_first_copy(c"Agent_OnAttach") {
+        if let Some(first) = in_first_copy::<EntryPoint>(c"Agent_OnAttach") {
             return Some(first(vm, text, reserved));
         }
         let mut jni = JNIEnv::from_raw(jni::JavaVM::from_raw(vm).ok()?.get_env().ok()?.get_raw()).ok()?;
@@ -65,7 +65,10 @@ unsafe fn decode(text: *const c_char) -> String {
 
 /// The same entry point in the copy of this library that the process loaded first, unless that is this one.
 /// Each copy has statics of its own, so only one may ever record.
-fn in_first_copy(name: &CStr) -> Option<EntryPoint> {
+///
+/// # Safety
+/// `F` must be the pointer type of that entry point.
+pub unsafe fn in_first_copy<F>(name: &CStr) -> Option<F> {
     let soname = CString::new(env!("JVMPULSE_SONAME")).ok()?;
     // SAFETY: with RTLD_NOLOAD, `dlopen` runs no code, and answers with the first library of that soname.
     let entry = unsafe {
@@ -73,6 +76,6 @@ fn in_first_copy(name: &CStr) -> Option<EntryPoint> {
         (!first.is_null()).then(|| libc::dlsym(first, name.as_ptr()))?
     };
     let (first, own) = (Library::holding(entry)?, Library::holding((&raw const LIFECYCLE).cast())?);
-    // SAFETY: JVMTI fixes the signature of both entry points, and no copy is ever unloaded.
-    (first.base != own.base).then(|| unsafe { mem::transmute::<*mut c_void, EntryPoint>(entry) })
+    // SAFETY: the caller vouches for the type, and no copy is ever unloaded.
+    (first.base != own.base).then(|| unsafe { mem::transmute_copy(&entry) })
 }

@@ -4,8 +4,8 @@ use super::{TRACKERS, natives};
 use crate::alloc::{java, lock};
 use crate::guard::Part;
 use crate::jvm::jvmti::{Jvmti, jvmti_call};
-use crate::outbox;
 use crate::sampler::Task;
+use crate::{entry, outbox};
 use jni::JNIEnv;
 use jni::objects::{JClass, JStaticFieldID, JValue, WeakRef};
 use jvmpulse_core::event::Event;
@@ -51,9 +51,15 @@ fn announce(jni: &mut JNIEnv) {
 }
 
 /// HotSpot looks a native method up in the agents' libraries when the class's own loader does not have it.
+/// The copy that records is not among those if its own attach failed, or if it was preloaded.
 #[unsafe(no_mangle)]
 pub extern "system" fn Java_jvmpulse_Agent_link(mut jni: JNIEnv, class: JClass) {
-    TRACKERS.run(|| link(&mut jni, &class));
+    type Link = extern "system" fn(JNIEnv, JClass);
+    // SAFETY: that is this function's type.
+    TRACKERS.run(|| match unsafe { entry::in_first_copy::<Link>(c"Java_jvmpulse_Agent_link") } {
+        Some(first) => first(jni, class),
+        None => link(&mut jni, &class),
+    });
 }
 
 /// Connects the classes that were initialised before the library was loaded.
