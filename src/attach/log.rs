@@ -72,6 +72,8 @@ impl Log {
     }
 
     pub fn print_summary(&self, since: SystemTime) -> anyhow::Result<()> {
+        // The JVM has had the whole recording in which to put a link in the log's place.
+        self.open().with_context(|| format!("cannot read the log, which goes to {}", self.shown))?;
         self.target.process.as_owner(|| {
             recap::print(&self.folder.entry(&self.name), &self.shown, since);
             Ok(())

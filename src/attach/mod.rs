@@ -120,9 +120,8 @@ fn record_for(
         over || lease.release(),
         "JVM {pid} does not answer; the agent will detach as soon as it runs again"
     );
-    match log {
-        Ok(log) => log.print_summary(since)?,
-        Err(why) => say(format!("no summary: {why:#}")),
+    if let Err(why) = log.and_then(|log| log.print_summary(since)) {
+        say(format!("no summary: {why:#}"));
     }
     Ok(ExitCode::SUCCESS)
 }

@@ -8,7 +8,7 @@ use rustix::process::{Gid, Uid, getegid, geteuid};
 use rustix::thread::{self as this_thread, CapabilitySet};
 use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, ErrorKind, Read};
-use std::os::unix::fs::MetadataExt;
+use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 use std::{panic, thread};
 
@@ -166,15 +166,21 @@ impl Process {
 
     /// What the agent in it is recording, if anything.
     pub fn recording(&self) -> anyhow::Result<Option<Recording>> {
-        let file = self.marker()?.and_then(|marker| self.inspect(&marker.descriptor, File::open).ok());
+        // By now the descriptor may be another, such as a pipe or a device, which merely opening would disturb.
+        let open = |marker: Marker| {
+            let look = |path| File::options().read(true).custom_flags(libc::O_PATH).open(path);
+            let pinned =
+                self.inspect(&marker.descriptor, look).ok().filter(|file| is_marker(&path_of(file)))?;
+            File::open(path_of(&pinned)).ok()
+        };
+        let file = self.marker()?.and_then(open);
         Ok(file.and_then(|file| serde_json::from_reader(BufReader::new(file.take(MAX_MESSAGE))).ok()))
     }
 
     pub fn marker(&self) -> anyhow::Result<Option<Marker>> {
         self.inspect("fd", |descriptors| {
-            let wanted = PathBuf::from(format!("/memfd:{STATUS_NAME} (deleted)"));
             let mut descriptors = fs::read_dir(descriptors)?.flatten();
-            let found = descriptors.find(|link| link.path().read_link().is_ok_and(|target| target == wanted));
+            let found = descriptors.find(|link| is_marker(&link.path()));
             Ok(found.and_then(|link| {
                 let inode = link.path().metadata().ok().filter(|about| about.is_file())?.ino();
                 Some(Marker { descriptor: format!("fd/{}", link.file_name().display()), inode })
@@ -216,6 +222,11 @@ impl Process {
         capabilities.effective &= CapabilitySet::from_bits_retain(self.status.bits("CapEff"));
         Ok(this_thread::set_capabilities(None, capabilities)?)
     }
+}
+
+fn is_marker(descriptor: &Path) -> bool {
+    descriptor.read_link().is_ok_and(|target| target == Path::new(&format!("/memfd:{STATUS_NAME} (deleted)")))
+        && descriptor.is_file()
 }
 
 fn read_status(process: &File) -> Option<Status> {

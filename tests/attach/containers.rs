@@ -103,6 +103,22 @@ fn root_follows_no_link_of_the_target() {
 
 #[test]
 #[ignore = "needs root"]
+fn a_link_that_takes_the_logs_place_gets_no_summary() {
+    let mut target = in_container(&Jdk::local(), 0, "exec");
+    let (ours, log) = (target.java.path("ours.log"), inside(&target, "/mnt/gc.log"));
+    fs::copy(record(&mut target, ""), &ours).unwrap();
+    let mut tool = Java::new(target.command("attach", "--duration 1h --file gc.log")).spawn("");
+    tool.wait_for("Recording");
+    // Renamed into place, since the agent makes a missing log anew.
+    symlink(&ours, log.with_file_name("link")).unwrap();
+    fs::rename(log.with_file_name("link"), &log).unwrap();
+    tool.signal(libc::SIGINT);
+    let said = tool.finish().stderr;
+    assert!(said.contains("not a regular file") && !said.contains("Pauses"), "{said}");
+}
+
+#[test]
+#[ignore = "needs root"]
 fn root_attaches_with_another_users_rights_and_a_third_user_cannot() {
     // A uid of this run's own, as its folder in the machine's /tmp is removed below.
     let uid = 1_000_000 + std::process::id();
