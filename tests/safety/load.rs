@@ -4,8 +4,9 @@ use crate::*;
 use jvmpulse_test_support::on_jdks;
 use std::collections::HashSet;
 
+/// Leaves out the main thread, whose making of the others would hide a loss of their bytes.
 fn allocated(events: &[Event]) -> u64 {
-    records!(events, Alloc).iter().map(|alloc| alloc.bytes.0).sum()
+    records!(events, Alloc).iter().filter(|alloc| alloc.thread != "main").map(|alloc| alloc.bytes.0).sum()
 }
 
 #[test]
