@@ -24,6 +24,20 @@ const EXIT_LIMIT: Duration = Duration::from_millis(1800);
 /// The part of that in which the writer says what a stalled log did not take.
 const LAST_WORDS: Duration = Duration::from_millis(300);
 
+/// How long a session's start waits for the threads of the last one.
+const STRAGGLER_LIMIT: Duration = Duration::from_secs(2);
+
+/// Threads that outlasted their session. What they have yet to switch off would be the next session's.
+static STRAGGLERS: Mutex<Vec<Worker>> = Mutex::new(Vec::new());
+
+/// Waits for those threads and for `more`, and tells whether all have ended by `deadline`.
+fn await_stragglers(more: Vec<Worker>, deadline: Instant) -> bool {
+    let mut stragglers = STRAGGLERS.lock().unwrap_or_else(PoisonError::into_inner);
+    stragglers.extend(more);
+    stragglers.retain(|worker| !worker.stop(deadline));
+    stragglers.is_empty()
+}
+
 /// What a feature is given when a session starts, and where it leaves its parts.
 pub struct Setup<'a, 'jni> {
     pub jvm: &'static Jvm,
@@ -92,6 +106,11 @@ impl Session {
         options: &Options,
         attached: bool,
     ) -> Result<Session, String> {
+        if !await_stragglers(Vec::new(), Instant::now() + STRAGGLER_LIMIT) {
+            return Err(
+                "the last recording is still ending, as the JVM holds up its thread; try again".into()
+            );
+        }
         let clock_fault = clock::set_origin(jvm, jni).err();
         let now = clock::now();
         let reserve = |part| Worker::reserve(part).map_err(|error| format!("cannot start a thread: {error}"));
@@ -157,7 +176,7 @@ impl Session {
         // A stuck sampler must leave the writer time to flush.
         let deadline = began + EXIT_LIMIT / 2;
         self.workers.iter().for_each(|worker| worker.ask_to_stop(deadline));
-        self.workers.into_iter().for_each(|worker| _ = worker.stop(deadline));
+        await_stragglers(self.workers, deadline);
         // The writer is last, so that it sees the others' final events.
         if let Some(ending) = Ending::take() {
             ending.flush(began);

@@ -87,7 +87,7 @@ impl Worker {
     }
 
     /// Asks the thread to end, and tells whether it did by `deadline`.
-    pub fn stop(self, deadline: Instant) -> bool {
+    pub fn stop(&self, deadline: Instant) -> bool {
         self.ask_to_stop(deadline);
         self.0.wait(deadline.saturating_duration_since(Instant::now()), |state| state.finished).finished
     }

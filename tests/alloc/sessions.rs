@@ -88,3 +88,20 @@ fn trackers_reach_the_copy_that_records_though_the_jvm_lists_only_another() {
     let mut jvm = Java::new(command).agent("").spawn("TrackOnRequest");
     assert_eq!(request(&mut jvm, "one")[0], "true 1 MiB");
 }
+
+on_jdks!(a_recording_does_not_start_while_the_last_one_is_still_ending: jdk17);
+fn a_recording_does_not_start_while_the_last_one_is_still_ending(jdk: &Jdk) {
+    let mut jvm = jdk.java().spawn("HoldsTheSampler");
+    jvm.wait_for("ready");
+    tool("attach", &jvm, "--file first.log");
+    tool("detach", &jvm, "");
+    let mut early = Command::new(env!("CARGO_BIN_EXE_jvmpulse"));
+    early.args(["attach", "--timeout", "1m", &jvm.pid().to_string()]).current_dir(jvm.path(""));
+    let said = String::from_utf8(early.output().unwrap().stderr).unwrap();
+    assert!(said.contains("still ending"), "{said}");
+
+    jvm.send("");
+    jvm.wait_for("released");
+    tool("attach", &jvm, "--file jvmpulse.log --format json");
+    assert!(!records!(jvm.finish().events(), Alloc).is_empty());
+}
