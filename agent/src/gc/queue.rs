@@ -16,6 +16,22 @@ impl<T> Batch<T> {
     pub fn with_capacity(capacity: usize) -> Box<Self> {
         Box::new(Batch { items: Vec::with_capacity(capacity), overflowed: false })
     }
+
+    pub fn clear(&mut self) {
+        self.items.clear();
+        self.overflowed = false;
+    }
+
+    /// Gives the kernel the pages that hold no item. Freeing a block of this size instead would raise glibc's
+    /// thresholds for giving memory back, for the whole process.
+    pub fn release_unused_pages(&mut self) {
+        // SAFETY: `sysconf` only reads its argument.
+        let page = unsafe { libc::sysconf(libc::_SC_PAGESIZE) } as usize;
+        let unused = self.items.spare_capacity_mut().as_mut_ptr_range();
+        let (from, to) = ((unused.start as usize).next_multiple_of(page), unused.end as usize / page * page);
+        // SAFETY: these whole pages lie in the vector's spare capacity, whose content does not matter.
+        unsafe { libc::madvise(from as *mut _, to.saturating_sub(from), libc::MADV_DONTNEED) };
+    }
 }
 
 /// Holds null while the producer has the batch. Lives as long as the process.
@@ -60,6 +76,17 @@ impl<T: Send> Queue<T> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn releasing_pages_wipes_the_spare_room_and_keeps_the_items() {
+        let mut batch = Batch::with_capacity(1 << 20);
+        batch.items.resize(1 << 20, 7u8);
+        batch.items.truncate(100_001);
+        batch.release_unused_pages();
+        assert!(batch.items.iter().all(|item| *item == 7));
+        // SAFETY: the byte lies within the capacity, and was written above.
+        assert_eq!(unsafe { batch.items.as_ptr().add(1 << 19).read_volatile() }, 0);
+    }
 
     #[test]
     fn every_item_is_either_received_in_order_or_refused() {

@@ -10,8 +10,12 @@ use jvmpulse_core::options::Limit;
 use jvmpulse_core::tap::Line;
 use jvmpulse_core::units::{Span, Uptime};
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Mutex, PoisonError};
 
 static SOURCE: Part = Part::new("GC log");
+
+/// The writer's batch between two sessions. Like the queue's, it is never freed.
+static KEPT: Mutex<Option<Box<Batch<Input>>>> = Mutex::new(None);
 
 /// A batch larger than this is a burst: the writer comes back sooner, and gives the memory back afterwards.
 const BURST: usize = 128;
@@ -38,14 +42,18 @@ impl GcSource {
         let polled: Vec<u64> =
             probe.managers.iter().map(|manager| if attached { manager.completed() } else { 0 }).collect();
         watch.seen.iter().zip(&polled).for_each(|(seen, index)| seen.store(*index, Relaxed));
+        let kept = KEPT.lock().unwrap_or_else(PoisonError::into_inner).take();
         // An earlier session may have left samples behind.
-        drop(watch.queue.exchange(Batch::with_capacity(BATCH)));
+        let (Ok(mut spare) | Err(mut spare)) =
+            watch.queue.exchange(kept.unwrap_or_else(|| Batch::with_capacity(BATCH)));
+        spare.clear();
+        spare.release_unused_pages();
 
         Self {
             watch,
             classifier: Classifier::new(probe.layout.clone(), &polled, threshold),
             own: vec![Input::Sample(probe.outside_pause())],
-            spare: Some(Batch::with_capacity(BATCH)),
+            spare: Some(spare),
             polled,
             swollen: 0,
             is_busy: false,
@@ -78,14 +86,23 @@ impl GcSource {
 
     fn recycle(&mut self, mut batch: Box<Batch<Input>>) {
         self.is_busy = batch.items.len() > BURST;
+        batch.clear();
         if self.is_busy {
             self.swollen = 2;
         } else if self.swollen > 0 {
-            (self.swollen, batch) = (self.swollen - 1, Batch::with_capacity(BATCH));
+            self.swollen -= 1;
+            batch.release_unused_pages();
         }
-        batch.items.clear();
-        batch.overflowed = false;
         self.spare = Some(batch);
+    }
+}
+
+impl Drop for GcSource {
+    fn drop(&mut self) {
+        if let Some(mut spare) = self.spare.take() {
+            spare.release_unused_pages();
+            *KEPT.lock().unwrap_or_else(PoisonError::into_inner) = Some(spare);
+        }
     }
 }
 
