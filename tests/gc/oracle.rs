@@ -101,14 +101,6 @@ fn pause(line: &Line) -> Option<Pause> {
 
 /// `0.123: #7: [GC (Allocation Failure)  17472K->2176K(63360K), 0.0021 secs]`, in the words of later releases.
 fn jdk_8_pauses(log: &str) -> Vec<Pause> {
-    // G1's concurrent thread prints into the middle of other lines.
-    let mut log = log.to_string();
-    while let Some(at) = log.find(": [GC concurrent") {
-        let start = log[..at]
-            .rfind('.')
-            .map_or(0, |dot| log[..dot].trim_end_matches(|c: char| c.is_ascii_digit()).len());
-        log.replace_range(start..=at + log[at..].find('\n').unwrap(), "");
-    }
     let pause = |line: &str| {
         let (start, text) = line.split_once(": [")?;
         let (text, seconds) = text.strip_suffix(" secs]")?.rsplit_once(", ")?;
@@ -128,5 +120,28 @@ fn jdk_8_pauses(log: &str) -> Vec<Pause> {
         let end = start.parse::<f64>().ok()? * 1e3 + millis;
         Some(Pause { end, id: id.parse().ok(), title, heap, millis, evacuation_failure: text.contains("--") })
     };
-    log.lines().filter_map(pause).collect()
+    without_concurrent_lines(log).lines().filter_map(pause).collect()
+}
+
+/// On JDK 8, G1's concurrent thread prints into the middle of other lines.
+fn without_concurrent_lines(log: &str) -> String {
+    let mut log = log.to_string();
+    while let Some(at) = log.find(": [GC concurrent") {
+        let start = log[..at]
+            .rfind('.')
+            .map_or(0, |dot| log[..dot].trim_end_matches(|c: char| c.is_ascii_digit()).len());
+        log.replace_range(start..=at + log[at..].find('\n').unwrap(), "");
+    }
+    log
+}
+
+/// Runs again if that thread has printed into the middle of a pause's time stamp, which cannot be undone.
+pub fn legible(run: impl Fn() -> Finished) -> Finished {
+    (0..5).map(|_| run()).find(|run| !is_garbled(run)).expect("a legible log")
+}
+
+fn is_garbled(run: &Finished) -> bool {
+    let log = run.read("oracle.log");
+    let ends = || without_concurrent_lines(&log).matches(" secs]").count();
+    log.contains("[GC concurrent") && ends() != jdk_8_pauses(&log).len()
 }

@@ -73,7 +73,7 @@ pub fn paired(jdk: &Jdk, gc: Gc, run: &Finished) -> Vec<(Pause, oracle::Pause)> 
 /// A stall of the machine inside our bracket but outside HotSpot's timer spoils a run's durations, and only those.
 pub fn assert_equal_to_hotspot(jdk: &Jdk, gc: Gc, at_least: usize, run: impl Fn() -> Finished) {
     assert!(
-        (0..4).any(|_| durations_agree(jdk, gc, &run(), at_least)),
+        (0..4).any(|_| durations_agree(jdk, gc, &oracle::legible(&run), at_least)),
         "JDK {} {gc:?}: durations differ",
         jdk.release
     );
@@ -124,8 +124,8 @@ fn every_pause_equals_hotspots_under_every_collector(jdk: &Jdk) {
 on_jdks!(collections_for_metaspace_are_told_apart);
 fn collections_for_metaspace_are_told_apart(jdk: &Jdk) {
     for gc in [Gc::Serial, Gc::Parallel, Gc::G1] {
-        let run =
-            gc.java(jdk).flags(["-XX:MetaspaceSize=4m", "-XX:MaxMetaspaceSize=12m"]).run("FillMetaspace");
+        let flags = ["-XX:MetaspaceSize=4m", "-XX:MaxMetaspaceSize=12m"];
+        let run = oracle::legible(|| gc.java(jdk).flags(flags).run("FillMetaspace"));
         let pairs = paired(jdk, gc, &run);
         assert!(
             pairs.iter().any(|(pause, _)| pause.cause.as_deref() == Some("Metadata GC Threshold")),
