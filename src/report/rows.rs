@@ -3,7 +3,7 @@
 use super::analysis::live_set::LEAST_TIME;
 use super::analysis::rounds::Share;
 use super::figures::{Figures, Log, Pauses, Source};
-use super::words::{count, if_known, number, percent, share, size, speed, time, without_signature};
+use super::words::{count, if_known, number, percent, release, share, size, speed, time, without_signature};
 use jvmpulse_core::event::{Collector, Spread};
 use jvmpulse_core::units::Bytes;
 use serde::Serialize;
@@ -26,13 +26,6 @@ pub struct Row {
 fn list(parts: impl IntoIterator<Item = String>, separator: &str) -> Option<String> {
     let parts: Vec<_> = parts.into_iter().filter(|part| !part.is_empty()).collect();
     (!parts.is_empty()).then(|| parts.join(separator))
-}
-
-/// `17.0.15` for `17.0.15+6`. JDK 8's HotSpot has a version of its own, `25.472-b08`, which is `8u472`.
-fn release(jvm: &str) -> String {
-    let number = jvm.split(['-', '+']).next().unwrap_or(jvm);
-    let update = number.strip_prefix("25.").filter(|update| jvm.contains("-b") && !update.contains('.'));
-    update.map_or(number.into(), |update| format!("8u{update}"))
 }
 
 /// `G1, JDK 17.0.15, heap 256 MB, pid 4242: 12.0 s from 0.003s (2027-01-02 09:30:00 UTC)`
@@ -239,13 +232,4 @@ fn gaps(log: &Log) -> Option<String> {
     });
     let skipped = if_known(some(log.skipped_lines), |lines| format!("{} skipped", count(lines, "line")));
     list([cut_short, elsewhere, skipped], "; ")
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn jdk_8_is_not_mistaken_for_25() {
-        let versions = ["25.472-b08", "25+36", "25.0.2-internal-build", "17.0.15+6"];
-        assert_eq!(versions.map(super::release), ["8u472", "25", "25.0.2", "17.0.15"]);
-    }
 }

@@ -96,6 +96,13 @@ pub fn without_signature(method: &str) -> &str {
     method.split_once('(').map_or(method, |(name, _)| name)
 }
 
+/// `17.0.15` for `17.0.15+6`. JDK 8's HotSpot has a version of its own, `25.472-b08`, which is `8u472`.
+pub fn release(jvm: &str) -> String {
+    let number = jvm.split(['-', '+']).next().unwrap_or(jvm);
+    let update = number.strip_prefix("25.").filter(|update| jvm.contains("-b") && !update.contains('.'));
+    update.map_or(number.into(), |update| format!("8u{update}"))
+}
+
 /// The words for a value, or none if the value is unknown.
 pub fn if_known<T>(value: Option<T>, words: impl FnOnce(T) -> String) -> String {
     value.map(words).unwrap_or_default()
@@ -108,6 +115,12 @@ mod tests {
     #[test]
     fn a_name_can_neither_steer_the_terminal_nor_break_the_line() {
         assert_eq!(printable("a\u{1b}[2J\r\n\u{9b}\u{202e}é线"), r"a\u{1b}[2J\r\n\u{9b}\u{202e}é线");
+    }
+
+    #[test]
+    fn jdk_8_is_not_mistaken_for_25() {
+        let versions = ["25.472-b08", "25+36", "25.0.2-internal-build", "17.0.15+6"];
+        assert_eq!(versions.map(release), ["8u472", "25", "25.0.2", "17.0.15"]);
     }
 
     #[test]

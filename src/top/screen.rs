@@ -3,7 +3,7 @@
 use super::follow::Status;
 use super::model::{Allocators, Model, Order};
 use super::panels;
-use crate::report::words::{printable, size, time};
+use crate::report::words::{printable, release, size, time};
 use jvmpulse_core::areas::{self, Area};
 use jvmpulse_core::units::{Span, Uptime};
 use ratatui::buffer::Buffer;
@@ -96,7 +96,7 @@ impl Scene<'_> {
             Layout::horizontal([Fill(1), Length(state.width() as u16)]).spacing(1).areas(area);
         let facts = [
             start.pid.map(|pid| format!("pid {pid}")),
-            start.jvm.map(|jvm| printable(jvm.split(['+', '-']).next().unwrap_or_default())),
+            start.jvm.map(|jvm| printable(&release(&jvm))),
             start.collector.map(|collector| collector.flag().trim_start_matches("Use").into()),
             Some(format!("up {}", time(self.model.now() - Uptime(0)))),
         ];
