@@ -198,3 +198,32 @@ fn a_full_code_cache_is_named() {
     finds_only(Log::healthy().at(9, heap(46)), "code_cache_full", &["nearly full", "46.0 MB of 48.0 MB"]);
     finds_only(Log::healthy().at(9, full), "code_cache_full", &["at 9.000s and compiling stopped"]);
 }
+
+#[test]
+fn loading_at_the_start_is_no_burst_and_an_idle_process_has_no_usual_rate() {
+    let load = |second| Log::empty(60).at(second, Alloc { exited: true, ..alloc("loader", 100) });
+    finds_nothing(load(1));
+    finds_only(load(20), "allocation_burst", &["which ran at 100 MB/s."]);
+}
+
+#[test]
+fn many_slow_safepoints_do_not_clear_the_collector() {
+    let slow = |n| Pause { safepoint_sync: Some(ms(8)), ..young(f64::from(n) / 10.0, 1, 50) };
+    let report = Log::empty(60).pauses((1..=590).map(slow)).json("");
+    assert_says(report["verdict"].as_str().unwrap(), &["reaching its safepoints took another 7.9%"]);
+}
+
+#[test]
+fn young_cycles_in_hotspots_log_of_shenandoah_show_no_leak() {
+    let cycle = |generation: &str, n: u32| {
+        let (at, kept) = (format!("[{n}0.000s][info][gc] GC({n})"), 20 * n);
+        format!(
+            "{at} Pause Init Mark ({generation}) 0.100ms\n{at} Concurrent cleanup 900M->{kept}M(999M) 0.100ms\n"
+        )
+    };
+    let found = |generation| {
+        let log: String = (1..=9).map(|n| cycle(generation, n)).collect();
+        findings(&crate::report(folder_with(log.as_bytes()).path(), "gc.log --json").json()).len()
+    };
+    assert_eq!((found("Young"), found("Global")), (0, 1));
+}

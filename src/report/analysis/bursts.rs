@@ -14,7 +14,7 @@ const LEAST: Bytes = Bytes::from_mib(64);
 const SURGE: u64 = 4;
 /// Below this many bytes a second the process is idle, and says nothing about its usual rate.
 const AT_WORK: Bytes = Bytes::from_mib(1);
-/// What `main` begins this early is the application's start-up.
+/// What `main` begins this early is the application's start-up, as is what any thread does from the first moment.
 const START_UP: Uptime = Uptime(3_000_000_000);
 const CANDIDATES_KEPT: usize = 64;
 
@@ -149,7 +149,8 @@ impl Bursts {
     }
 
     fn consider(&mut self, Lead { mut burst, sites, at_exit }: Lead, run: &Run) {
-        let start_up = burst.thread == "main" && burst.from.t <= START_UP;
+        let from_the_start = !run.start.attached && Some(burst.from.t) <= run.start.since;
+        let start_up = (burst.thread == "main" || from_the_start) && burst.from.t <= START_UP;
         if burst.bytes < LEAST || start_up || !run.touches(burst.from.t, burst.to.t) {
             return;
         }

@@ -7,7 +7,7 @@ use super::rounds::site_name;
 use super::run::{Place, Run};
 use crate::report::series::Peaks;
 use jvmpulse_core::event::{Collector, Cycle, Pause, Survivors};
-use jvmpulse_core::summary::{Leaders, Weight, cycle_collects_old, pause_collects_old};
+use jvmpulse_core::summary::{Leaders, Weight, cycle_collects_old, pause_collects_old, pause_kind};
 use jvmpulse_core::units::{Bytes, Span, Uptime};
 use serde::Serialize;
 use serde_with::skip_serializing_none;
@@ -85,11 +85,16 @@ pub struct HeapTrend {
     after_old: Lows<512>,
     /// Marking has ended, so the next young collection shows what it found.
     marked: bool,
+    /// HotSpot's log of Shenandoah has no pools, and tells a young cycle only in the names of its pauses.
+    marks_young: bool,
     sites: Leaders<SiteHistory, 512>,
 }
 
 impl HeapTrend {
     pub fn pause(&mut self, pause: &Pause, run: &Run) {
+        if pause.name.as_deref() == Some("Init Mark") {
+            self.marks_young = pause_kind(pause).contains("Young");
+        }
         let Some(heap) = pause.heap else { return };
         let shows_marking = match (pause.name.as_deref().unwrap_or(""), pause.subtype.as_deref()) {
             // These free no young objects, so their figures hold all of Eden.
@@ -105,7 +110,8 @@ impl HeapTrend {
 
     pub fn cycle(&mut self, t: Uptime, cycle: &Cycle) {
         // Generational Shenandoah gives its young and old cycles one name.
-        let may_be_young = cycle.pools.iter().any(|pool| pool.name == "Shenandoah Young Gen");
+        let may_be_young =
+            self.marks_young || cycle.pools.iter().any(|pool| pool.name == "Shenandoah Young Gen");
         let old = cycle_collects_old(cycle) && !may_be_young;
         match cycle.heap {
             Some(heap) if !cycle.aborted => self.add(t, heap.after, old),

@@ -102,8 +102,11 @@ fn nearly_full(live_set: &LiveSet) -> Option<Finding> {
 }
 
 fn burst(burst: &Burst) -> Finding {
+    let all = rate(burst.all_bytes, burst.length()).unwrap_or_default();
+    // In a process that is otherwise idle, the burst itself is the usual rate.
+    let usual = Some(burst.usual_rate).filter(|usual| usual.0 < all.0 / 10 * 9);
     let text = format!(
-        "{} \"{}\" allocated {} between {} and {}{}. That was {} of all allocation, which ran at {} against a usual {}{}.{}",
+        "{} \"{}\" allocated {} between {} and {}{}. That was {} of all allocation, which ran at {}{}{}.{}",
         if burst.is_pool { "Threads" } else { "Thread" },
         burst.thread,
         size(burst.bytes),
@@ -111,8 +114,8 @@ fn burst(burst: &Burst) -> Finding {
         burst.to,
         if burst.exited { " and then exited" } else { "" },
         share(burst.bytes.0, burst.all_bytes.0),
-        speed(rate(burst.all_bytes, burst.length()).unwrap_or_default()),
-        speed(burst.usual_rate),
+        speed(all),
+        if_known(usual, |usual| format!(" against a usual {}", speed(usual))),
         if_known((burst.pauses > 0).then_some(burst.pauses), |pauses| format!(
             ", and GC paused {}",
             count(pauses, "time")

@@ -9,7 +9,7 @@ pub use pauses::{allocated_before, title, where_the_time_went};
 use super::analysis::Analysis;
 use super::analysis::run::Place;
 use super::figures::Figures;
-use super::words::{percent, time};
+use super::words::{percent, percent_of, time};
 use jvmpulse_core::event::Kind;
 use jvmpulse_core::units::Span;
 use serde::Serialize;
@@ -80,7 +80,14 @@ pub fn verdict(figures: &Figures, findings: &[Finding]) -> Option<String> {
     let (share, length) = (percent(pauses.percent_of_time), time(longest));
     let with_sync = stop == Some(longest) && longest > pauses.all.max;
     let note = if with_sync { " (with its time to safepoint)" } else { "" };
-    Some(if longest <= NEGLIGIBLE_STOP && pauses.percent_of_time <= NEGLIGIBLE_PERCENT {
+    let sync = pauses.time_to_safepoint.map_or(0.0, |sync| percent_of(sync.total.0, figures.log.duration.0));
+    let is_rare = pauses.percent_of_time + sync <= NEGLIGIBLE_PERCENT;
+    Some(if !is_rare && sync > pauses.percent_of_time {
+        format!(
+            "GC paused for {share} of the time, and reaching its safepoints took another {}; the longest stop was {length}.",
+            percent(sync)
+        )
+    } else if longest <= NEGLIGIBLE_STOP && is_rare {
         format!("It was not GC: pauses took {share} of the time, and the longest {length}{note}.")
     } else {
         format!(
