@@ -58,7 +58,13 @@ pub fn paired(jdk: &Jdk, gc: Gc, run: &Finished) -> Vec<(Pause, oracle::Pause)> 
         assert!(pause.merged.is_some() || title(&pause) == expected.title, "{expected:?} is not {context}");
         assert!(pause.id == expected.id, "{expected:?} is not {context}");
         match pause.merged {
-            Some(merged) => drop(theirs.nth(merged as usize - 2)),
+            Some(merged) => {
+                // On JDK 8 two of them may share a line.
+                let spanned = theirs.as_slice().iter().take(merged as usize - 1);
+                let lines =
+                    spanned.take_while(|line| ours.peek().is_none_or(|next| next.id != line.id)).count();
+                theirs.by_ref().take(lines).for_each(drop);
+            }
             None if turned_full => {}
             None => pairs.push((pause, expected)),
         }

@@ -43,6 +43,7 @@ fn a_scrape_is_answered_in_the_middle_of_a_long_pause_and_shows_it(jdk: &Jdk) {
 fn a_scrape_is_answered_with_a_full_heap() {
     let mut jvm =
         Jdk::local().java().agent("metrics=0").flags(["-XX:+UseSerialGC", "-Xmx16m"]).spawn("AllocFullHeap");
+    jvm.send("");
     jvm.wait_for("ready");
     let address = address(&mut jvm);
     let old = r#"jvm_memory_pool_collection_used_bytes{pool="Tenured Gen"}"#;

@@ -81,7 +81,7 @@ impl Probe {
             invocations: young
                 .zip(full)
                 .map(Into::into)
-                .filter(|_| managers.is_empty() && is(&[Serial, Parallel, Cms, G1])),
+                .filter(|_| is(&[Cms]) || managers.is_empty() && is(&[Serial, Parallel, G1])),
             full_follows_young: counters.number("sun.gc.policy.fullFollowsScavenge"),
             sync_time: SyncTime::find(jvm, &symbols),
             heap: HeapReader::find(jvm, &symbols),

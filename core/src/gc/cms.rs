@@ -40,13 +40,28 @@ impl Cms {
     }
 }
 
+/// A sweep that ends during a Full collection wipes that collection's statistics, and makes the next one look
+/// as if it had missed two. The perf counter knows how many Full collections the bracket held.
+fn reconcile(bracket: &mut Bracket) {
+    let Some([_, counted]) = bracket.invocations() else { return };
+    let mut unbooked = counted;
+    for full in bracket.collections.iter_mut().filter(|collection| collection.role == Role::Old) {
+        full.missed = full.missed.min(unbooked.saturating_sub(1));
+        unbooked = unbooked.saturating_sub(1 + full.missed);
+    }
+    if unbooked > 0 {
+        bracket.collections.clear();
+    }
+}
+
 impl Rules for Cms {
-    fn bracket(&mut self, bracket: Bracket, out: &mut Vec<Event>) {
+    fn bracket(&mut self, mut bracket: Bracket, out: &mut Vec<Event>) {
         match (bracket.start.operation, bracket.cause().as_deref()) {
             (Some(Operation::Named(name)), _) => self.cycle_pause(name, &bracket, out),
             (None, Some("CMS Initial Mark")) => self.cycle_pause("Initial Mark", &bracket, out),
             (None, Some("CMS Final Remark")) => self.cycle_pause("Remark", &bracket, out),
             _ => {
+                reconcile(&mut bracket);
                 for pause in self.generational.pauses(bracket) {
                     self.ids.taken_by_pause(pause.id);
                     if pause.name.as_deref() == Some("Full") {

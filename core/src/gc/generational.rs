@@ -82,7 +82,9 @@ impl Rules for Generational {
     }
 
     fn between(&mut self, earlier: &Sample, now: &Sample, out: &mut Vec<Event>) {
-        super::bracket::report_counted(&self.layout, earlier, now, out);
+        if self.layout.pools.is_empty() {
+            super::bracket::report_counted(&self.layout, earlier, now, out);
+        }
     }
 }
 

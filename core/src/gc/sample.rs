@@ -28,7 +28,7 @@ pub struct Sample {
     pub current_id: Option<u32>,
     pub next_id: Option<u32>,
     pub total_collections: Option<u32>,
-    /// Young and full collections so far, read only where the collectors' own statistics are out of reach.
+    /// Young and full collections so far, read under CMS and where the collectors' statistics are out of reach.
     pub invocations: Option<[u64; 2]>,
     pub safepoint: Option<Safepoint>,
     /// Since the process began.

@@ -76,6 +76,24 @@ fn a_pause_of_an_unfamiliar_vm_operation_is_logged_without_a_name() {
     }
 }
 
+#[test]
+fn a_full_collection_whose_statistics_a_sweep_wiped_is_logged_once() {
+    let layout = Layout {
+        collector: Some(Collector::Cms),
+        managers: vec!["ParNew".into(), "ConcurrentMarkSweep".into()],
+        pools: vec!["CMS Old Gen".into()],
+        ..Layout::default()
+    };
+    let counted = |edge, at, full| {
+        Input::Sample(Sample { edge, at: Uptime(at), invocations: Some([0, full]), ..Sample::default() })
+    };
+    let wiped = [counted(Edge::Start, 10, 0), counted(Edge::Finish, 20, 1)];
+    let next = [counted(Edge::Start, 30, 1), completion(1, 3, 31, 39), counted(Edge::Finish, 40, 2)];
+    let mut events = Vec::new();
+    Classifier::new(layout, &[0, 0], None).feed(wiped.iter().chain(&next), Uptime(u64::MAX), &mut events);
+    assert_eq!((events.len(), collections(&events)), (2, 2), "{events:?}");
+}
+
 /// The rule of the docs, written as a look back over the pauses where the tracker looks forward.
 fn completed_by_last(history: &[(Option<Step>, Pause, Bytes)]) -> Option<G1Cycle> {
     let ((Some(Step::Mixed), mixed, _), earlier) = history.split_last()? else { return None };
