@@ -62,7 +62,7 @@ pub fn rows(figures: &Figures) -> Vec<Row> {
         ("Live set", true, live_set(figures)),
         ("  surviving", true, survivors(figures)),
         ("JIT", false, jit(figures)),
-        ("  deoptimised", true, deoptimized(figures)),
+        ("  deoptimized", true, deoptimized(figures)),
         ("  recompiled", true, recompiled(figures)),
         ("Trackers", false, trackers(figures)),
         ("Dropped", false, dropped(&figures.log)),
@@ -180,7 +180,7 @@ fn jit(figures: &Figures) -> Option<String> {
             if_known((jit.failures > 0).then_some(jit.failures), |failures| {
                 format!("{} failed", number(failures))
             }),
-            if_known(jit.deoptimizations, |times| count(times, "deoptimisation")),
+            if_known(jit.deoptimizations, |times| count(times, "deoptimization")),
             if_known(jit.code_cache, |cache| {
                 format!("code cache {} of {}", size(cache.used), size(cache.max))
             }),
@@ -198,7 +198,7 @@ fn deoptimized(figures: &Figures) -> Option<String> {
     )
 }
 
-/// Stands in where deoptimisations are not known.
+/// Stands in where deoptimizations are not known.
 fn recompiled(figures: &Figures) -> Option<String> {
     let methods =
         figures.jit.as_ref().filter(|jit| jit.deoptimized.is_empty())?.recompiled.iter().take(NAMED);

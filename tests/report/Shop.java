@@ -13,7 +13,7 @@ import org.eclipse.jetty.server.handler.AbstractHandler;
 
 /**
  * A Jetty server on loopback that runs until its input ends. With the argument "planted" it leaks, starts a
- * thread that allocates 512 MB and exits, and has one method deoptimised again and again.
+ * thread that allocates 512 MB and exits, and has one method deoptimized again and again.
  */
 public final class Shop extends AbstractHandler {
     private static final int CHUNK = 16 * 1024;

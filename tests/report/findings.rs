@@ -170,7 +170,7 @@ fn garbage_that_waits_in_the_old_generation_is_no_leak() {
 #[test]
 fn a_method_that_keeps_being_thrown_away_is_named_and_a_warm_up_is_not() {
     let storm = Log::healthy().each_second(20..40, |_| deoptimized("App.price"));
-    finds_only(storm, "recompile_storm", &["App.price was deoptimised 20 times", "unstable_if"]);
+    finds_only(storm, "recompile_storm", &["App.price was deoptimized 20 times", "unstable_if"]);
     finds_only(
         Log::healthy().each_second(1..41, |_| compiled("price")),
         "recompile_storm",

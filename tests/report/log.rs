@@ -154,7 +154,7 @@ pub fn folder_with(log: &[u8]) -> TempDir {
     folder
 }
 
-/// A burst at 11 to 13 s with a long pause in it, a leak, a method that keeps being deoptimised, and a tracker.
+/// A burst at 11 to 13 s with a long pause in it, a leak, a method that keeps being deoptimized, and a tracker.
 pub fn troubled(thread: &str) -> Log {
     let scopes =
         |n| Tracker { name: "parse".into(), accumulated: mb(n), flat: mb(n), count: n, ..Tracker::default() };

@@ -47,7 +47,7 @@ fn jetty(mode: &str) -> Value {
             "-cp",
             &format!("{jars}:{}", classes.path().display()),
         ])
-        // Waiting for the compiler makes the number of deoptimisations the same on a busy machine.
+        // Waiting for the compiler makes the number of deoptimizations the same on a busy machine.
         .flags(
             ["quiet", "dontinline,Shop::price", "BackgroundCompilation,Shop::price,false"]
                 .map(|it| format!("-XX:CompileCommand={it}")),
@@ -83,7 +83,7 @@ fn of_the_application(report: &Value) -> Vec<(&str, &str)> {
 
 #[test]
 #[ignore = "needs Debian's libjetty9-java and wrk, and the JDKs that scripts/fetch-jdks installs"]
-fn on_jetty_a_planted_thread_leak_and_deoptimisation_are_named() {
+fn on_jetty_a_planted_thread_leak_and_deoptimization_are_named() {
     let report = jetty("planted");
     let found = of_the_application(&report);
     for (kind, parts) in [

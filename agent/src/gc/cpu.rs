@@ -8,7 +8,7 @@ use std::os::unix::fs::MetadataExt;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
 /// The kernel adds up CPU times thread by thread. Beyond this many threads that shows in a short pause.
-const FEW_THREADS: u64 = 128;
+const FEW_THREADS: u64 = 64;
 
 /// With more threads, CPU times are read only while pauses last this long for each: some 100 times the cost.
 const PAUSE_FOR_EACH_THREAD: Span = Span(10_000);

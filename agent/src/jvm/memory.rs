@@ -87,6 +87,10 @@ impl Prober {
     /// Fills as much of `buffer` as is readable, and tells how much that is.
     fn copy(&self, from: Address, buffer: &mut [u8]) -> usize {
         assert!(buffer.len() <= libc::PIPE_BUF, "an empty pipe takes this much without blocking");
+        // Most words that are no pointer are small numbers, and the lowest pages are never mapped.
+        if from.0 < 0x1_0000 {
+            return 0;
+        }
         // SAFETY: the kernel checks the address, and only reads from it.
         let copied =
             unsafe { libc::write(self.1.as_raw_fd(), from.0 as *const _, buffer.len()) }.max(0) as usize;

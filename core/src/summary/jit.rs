@@ -1,4 +1,4 @@
-//! Compilations, deoptimisations and the code cache.
+//! Compilations, deoptimizations and the code cache.
 
 use super::{Leaders, Table, add_to};
 use crate::event::{CodeCacheFull, Compilation, Deoptimization, Method};

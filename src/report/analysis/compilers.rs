@@ -9,11 +9,11 @@ use serde::Serialize;
 use serde_with::skip_serializing_none;
 use std::collections::BTreeMap;
 
-/// Deoptimisations further apart than this are not one storm.
+/// Deoptimizations further apart than this are not one storm.
 const CALM: Span = Span::from_millis(60_000);
 const SECOND: Span = Span::from_millis(1_000);
 const MOST_KEYS: usize = 500_000;
-/// Until then, many deoptimisations at once are a part of warming up.
+/// Until then, many deoptimizations at once are a part of warming up.
 const WARM: Uptime = Uptime(60_000_000_000);
 
 #[skip_serializing_none]
@@ -69,7 +69,7 @@ pub struct Compilers {
     methods: Leaders<History, 4096>,
     /// The method's key for each compilation's id.
     keys: BTreeMap<u32, u32>,
-    /// The most deoptimisations within a second, once the JVM was warm.
+    /// The most deoptimizations within a second, once the JVM was warm.
     pub wave: Streak,
     this_second: Streak,
     /// Whether the log has compilations at all, in the window or not.
@@ -120,7 +120,7 @@ impl Compilers {
         self.warm_at = settled.map(|time| run.place(run.first + time));
     }
 
-    /// The most often deoptimised first and, among equals, the latest: it is the furthest from the warm-up.
+    /// The most often deoptimized first and, among equals, the latest: it is the furthest from the warm-up.
     pub fn ranked(&self) -> Vec<Deoptimized> {
         let row = |(method, history): (&str, &History)| Deoptimized {
             method: method.split_once(' ').map_or(method, |(_, name)| name).into(),

@@ -5,9 +5,9 @@ use crate::report::analysis::Analysis;
 use crate::report::figures::{Figures, Jit};
 use crate::report::words::{count, if_known, number, percent_of, size, without_signature};
 
-/// A large method is deoptimised a few times as its rare branches are first taken.
+/// A large method is deoptimized a few times as its rare branches are first taken.
 const STORM_OF_DEOPTIMIZATIONS: u64 = 12;
-/// Each deoptimisation costs a compilation at tier 3 and one at tier 4, and loops add their own.
+/// Each deoptimization costs a compilation at tier 3 and one at tier 4, and loops add their own.
 const STORM_OF_COMPILATIONS: u64 = 2 * STORM_OF_DEOPTIMIZATIONS;
 const STORMS_NAMED: usize = 3;
 const WAVE: u64 = 100;
@@ -34,7 +34,7 @@ pub fn find(analysis: &Analysis, figures: &Figures, out: &mut Vec<Finding>) {
 fn deoptimization_storms(jit: &Jit) -> impl Iterator<Item = Finding> {
     jit.deoptimized.iter().filter(|row| row.streak.count >= STORM_OF_DEOPTIMIZATIONS).map(|row| {
         let text = format!(
-            "{} was deoptimised {} between {} and {}{}, and ran slowly until it was compiled again each time.",
+            "{} was deoptimized {} between {} and {}{}, and ran slowly until it was compiled again each time.",
             without_signature(&row.method),
             count(row.streak.count, "time"),
             row.streak.from,
@@ -45,7 +45,7 @@ fn deoptimization_storms(jit: &Jit) -> impl Iterator<Item = Finding> {
     })
 }
 
-/// For a JVM that does not reveal deoptimisations. Each run compiles a method anew.
+/// For a JVM that does not reveal deoptimizations. Each run compiles a method anew.
 fn compilation_storms(jit: &Jit, Figures { log, .. }: &Figures) -> impl Iterator<Item = Finding> {
     jit.recompiled.iter().filter(|row| row.count / u64::from(log.runs) >= STORM_OF_COMPILATIONS).map(|row| {
         let text = format!(

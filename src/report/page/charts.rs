@@ -188,7 +188,7 @@ impl Charts {
         let compiling =
             if self.compiling.weight() >= self.booked.weight() { &self.compiling } else { &self.booked };
         let heap_thinned = self.used.highs.is_thinned();
-        let events = [("Compilations", &self.compilations), ("Deoptimisations", &self.deoptimizations)];
+        let events = [("Compilations", &self.compilations), ("Deoptimizations", &self.deoptimizations)];
         [
             (
                 "Pauses",

@@ -138,7 +138,7 @@ pub fn tables(figures: &Figures) -> Vec<Table> {
             ]
         }),
         table(
-            "Deoptimised methods",
+            "Deoptimized methods",
             &["Method", "Times", "Reason", "Last"],
             jit.iter().flat_map(|jit| &jit.deoptimized),
             |row| {
