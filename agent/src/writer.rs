@@ -20,12 +20,9 @@ use std::time::Instant;
 pub static WRITER: Part = Part::new("writer");
 static TAP_READER: Part = Part::new("log tap reader");
 
-/// The longest time between two polls. Waking is most of what an idle JVM pays for us, so this is as long as it can be
+/// The longest time between two polls. Waking with cold caches is most of what the JVM pays for us, so this is as long as it can be
 /// while every event reaches the log within 200 ms.
 pub const POLL: Span = Span::from_millis(160);
-
-/// The time to the next poll after one that found something.
-const BUSY_POLL: Span = Span::from_millis(100);
 
 /// How long an event waits for earlier ones that another thread has stamped but not yet sent.
 const SLACK: Span = Span::from_millis(20);
@@ -72,10 +69,8 @@ impl Writer {
 
     fn run(mut self, stop: &Stop) {
         let mut timeline = Timeline::default();
-        let mut pace = BUSY_POLL;
-        while stop.sleep(self.patience().min(pace).into()) {
+        while stop.sleep(self.patience().into()) {
             let now = self.collect(&mut timeline.waiting, |source, now, out| source.poll(now, out));
-            pace = if timeline.waiting.is_empty() { POLL } else { BUSY_POLL };
             let pending =
                 self.sources.iter().filter_map(|source| source.part().run(|| source.pending_since())?);
             let events = timeline.release(pending.fold(now - SLACK, Uptime::min));

@@ -124,19 +124,36 @@ impl ops::Sub for Uptime {
 }
 
 /// Splits `1.5 ms` into its number times the scale of its unit. A decimal comma reads as a dot.
+#[inline]
 fn scaled(text: &str, units: &[(&[&str], u64)]) -> Option<u64> {
-    let text = text.trim();
-    let digits = text.find(|c: char| !matches!(c, '0'..='9' | '.' | ',')).unwrap_or(text.len());
-    let (number, unit) = (&text[..digits], text[digits..].trim_start());
-    let (_, scale) =
-        units.iter().find(|(names, _)| names.iter().any(|name| name.eq_ignore_ascii_case(unit)))?;
-    let Some((whole, fraction)) = number.split_once(['.', ',']) else {
-        return number.parse::<u64>().ok()?.checked_mul(*scale);
-    };
-    let whole: u64 = if whole.is_empty() { 0 } else { whole.parse().ok()? };
-    let divisor = 10u128.checked_pow(fraction.len().try_into().ok()?)?;
-    let part = u128::from(fraction.parse::<u64>().ok()?) * u128::from(*scale) / divisor;
-    whole.checked_mul(*scale)?.checked_add(part.try_into().ok()?)
+    let text = text.trim_ascii().as_bytes();
+    // One pass, since a large log holds millions of figures. `divisor` is known from the decimal mark on.
+    let (mut digits, mut number, mut divisor) = (0, 0u64, None::<u64>);
+    let mut rest = text;
+    while let [byte @ (b'0'..=b'9' | b'.' | b','), after @ ..] = rest {
+        rest = after;
+        if byte.is_ascii_digit() {
+            number = number.checked_mul(10)?.checked_add((byte - b'0').into())?;
+            digits += 1;
+            if let Some(divisor) = &mut divisor {
+                *divisor = divisor.checked_mul(10)?;
+            }
+        } else if divisor.replace(1).is_some() {
+            return None;
+        }
+    }
+    let unit = rest.trim_ascii_start();
+    let &(_, scale) = units
+        .iter()
+        .find(|(names, _)| names.iter().any(|name| name.as_bytes().eq_ignore_ascii_case(unit)))?;
+    match divisor {
+        None => number.checked_mul(scale).filter(|_| digits > 0),
+        Some(1) => None,
+        Some(divisor) => match number.checked_mul(scale) {
+            Some(product) => Some(product / divisor),
+            None => (u128::from(number) * u128::from(scale) / u128::from(divisor)).try_into().ok(),
+        },
+    }
 }
 
 impl FromStr for Bytes {

@@ -3,7 +3,7 @@
 use super::counters::Counters;
 use super::events::Events;
 use crate::guard::Part;
-use crate::writer::Source;
+use crate::writer::{POLL, Source};
 use crossbeam_channel::Receiver;
 use jvmpulse_core::event::{Compilation, CompileTime, Event, Unload};
 use jvmpulse_core::jit::{Ledger, Peak};
@@ -35,6 +35,8 @@ pub struct Rows {
     waiting: Vec<(Uptime, Compilation)>,
     /// The last poll, and the compilers' total time then.
     booked: (Uptime, Span),
+    /// Whether the last poll wrote a total.
+    is_totalling: bool,
 }
 
 /// What HotSpot's log tells of each compilation.
@@ -54,7 +56,17 @@ impl Rows {
         since: Uptime,
     ) -> Rows {
         let (ledger, peaks) = (Ledger::new(times == Times::StartAndEnd), BTreeMap::new());
-        Rows { events, counters, times, ledger, memory, peaks, waiting: Vec::new(), booked: (since, Span(0)) }
+        Rows {
+            events,
+            counters,
+            times,
+            ledger,
+            memory,
+            peaks,
+            waiting: Vec::new(),
+            booked: (since, Span(0)),
+            is_totalling: true,
+        }
     }
 
     fn collect(&mut self, now: Uptime, last: bool, out: &mut Vec<Event>) {
@@ -76,7 +88,9 @@ impl Rows {
         self.ledger.settle_failures(now, totals.failed, &counters.latest_failure(), last, out);
         let (start, before) = mem::replace(&mut self.booked, (now, Span(totals.nanos)));
         let compiling = Span(totals.nanos) - before;
-        if compiling > Span(0) && (self.times != Times::StartAndEnd || self.events.is_none()) {
+        self.is_totalling =
+            compiling > Span(0) && (self.times != Times::StartAndEnd || self.events.is_none());
+        if self.is_totalling {
             out.push(Event::new(now, CompileTime { start, compiling }));
         }
     }
@@ -117,6 +131,12 @@ impl Source for Rows {
 
     fn finish(&mut self, now: Uptime, out: &mut Vec<Event>) {
         self.collect(now, true, out);
+    }
+
+    /// The timeline has a tick every 100 ms, and a row that waits holds back the whole log.
+    fn patience(&self) -> Span {
+        let is_totalling = self.is_totalling && self.counters.is_some();
+        if is_totalling || !self.waiting.is_empty() { Span::from_millis(100) } else { POLL }
     }
 
     fn pending_since(&self) -> Option<Uptime> {

@@ -27,7 +27,9 @@ pub(super) struct Line<'a> {
 
 pub(super) fn find(text: &str) -> Option<Found<'_>> {
     let mut bare = None;
-    for at in memchr::memchr2_iter(b'[', b'{', text.as_bytes()).take(MAX_FALSE_STARTS) {
+    // Nearly every line opens with the first.
+    let starts = text.bytes().enumerate().filter(|(_, byte)| matches!(byte, b'[' | b'{')).map(|(at, _)| at);
+    for at in starts.take(MAX_FALSE_STARTS) {
         let rest = &text[at..];
         if let Some(inside) = rest.strip_prefix('{') {
             if inside.trim_ascii_start().starts_with('"') {
@@ -112,7 +114,9 @@ impl<'a> Line<'a> {
 /// Splits `GC(7) rest`.
 pub(super) fn gc_id(message: &str) -> (Option<u32>, &str) {
     let split = || {
-        let (id, rest) = message.strip_prefix("GC(")?.split_once(')')?;
+        let text = message.strip_prefix("GC(")?;
+        let (id, rest) = text.split_at(text.bytes().position(|byte| !byte.is_ascii_digit())?);
+        let rest = rest.strip_prefix(')')?;
         Some((Some(id.parse().ok()?), rest.strip_prefix(' ').unwrap_or(rest)))
     };
     split().unwrap_or((None, message))

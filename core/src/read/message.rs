@@ -170,8 +170,8 @@ fn trouble(text: &str) -> Option<Body<'_>> {
 }
 
 fn space(text: &str) -> Option<Body<'_>> {
-    let (label, figures) = text.split_once(':')?;
-    Some(Body::Space(Space::labelled(label)?, figures))
+    let colon = text.bytes().position(|byte| byte == b':')?;
+    Some(Body::Space(Space::labelled(&text[..colon])?, &text[colon + 1..]))
 }
 
 /// `User=0.01s Sys=0.00s Real=0.00s`
