@@ -27,6 +27,11 @@ pub trait Task: Send {
     fn finish(&mut self, jni: &mut JNIEnv, now: Uptime, out: &mut Vec<Event>) {
         self.run(jni, now, out);
     }
+
+    /// Whether its `finish` has to follow the others'.
+    fn finishes_last(&self) -> bool {
+        false
+    }
 }
 
 pub fn start(thread: Reserved, jvm: &'static Jvm, mut tasks: Vec<Box<dyn Task>>) -> Worker {
@@ -56,6 +61,7 @@ fn sample(jni: &mut JNIEnv, tasks: &mut [Box<dyn Task>], stop: &Stop) {
             }
         }
     }
+    tasks.sort_by_key(|task| task.finishes_last());
     for task in tasks {
         call(jni, |jni, out| task.part().attempt(|| task.finish(jni, clock::now(), out)));
     }

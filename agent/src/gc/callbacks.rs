@@ -113,6 +113,11 @@ impl Task for Detach {
 
     fn run(&mut self, _: &mut JNIEnv, _: Uptime, _: &mut Vec<Event>) {}
 
+    /// The others allocate as they finish, which may cause one more pause.
+    fn finishes_last(&self) -> bool {
+        true
+    }
+
     fn finish(&mut self, _: &mut JNIEnv, _: Uptime, _: &mut Vec<Event>) {
         let _ = self.0.jvmti.disable(&[EVENTS[1], EVENTS[0]]);
     }
