@@ -5,6 +5,7 @@ use jvmpulse_core::event::{Event, Kind, Record};
 use jvmpulse_core::units::Uptime;
 use std::fs::{self, File};
 use std::io::Write;
+use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::sync::Arc;
@@ -31,6 +32,16 @@ impl Jdk {
 impl Java {
     /// Any command that ends up running a JVM.
     pub fn new(mut command: Command) -> Java {
+        // A shell starts a background job with these ignored, and every JVM of the tests would inherit that.
+        let restore_signals = || {
+            for signal in [libc::SIGINT, libc::SIGQUIT] {
+                // SAFETY: the default action needs no handler.
+                unsafe { libc::signal(signal, libc::SIG_DFL) };
+            }
+            Ok(())
+        };
+        // SAFETY: `signal` may be called between fork and exec.
+        unsafe { command.pre_exec(restore_signals) };
         let dir = Arc::new(tempfile::tempdir().unwrap());
         command.current_dir(dir.path()).env_remove("JAVA_TOOL_OPTIONS").env_remove("_JAVA_OPTIONS");
         Java { command, dir }
