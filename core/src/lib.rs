@@ -8,6 +8,7 @@ pub mod control;
 pub mod event;
 pub mod format;
 pub mod gc;
+mod gc_text;
 pub mod jit;
 pub mod options;
 pub mod read;

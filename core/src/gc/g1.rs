@@ -2,8 +2,9 @@
 
 use super::bracket::{Bracket, Collection, SpareId};
 use super::g1_cycle::{CycleTracker, Step};
-use super::{G1State, Layout, Operation, Role, Rules, Sample, generational, split_id};
+use super::{G1State, Layout, Operation, Role, Rules, Sample, generational};
 use crate::event::{Change, Cycle, CycleStart, Event, Pause, UntimedPause};
+use crate::gc_text::gc_id;
 use crate::units::{Bytes, Uptime};
 
 pub struct G1 {
@@ -199,7 +200,7 @@ impl Rules for G1 {
     }
 
     fn message(&mut self, t: Uptime, message: &str, out: &mut Vec<Event>) {
-        let Some((id, phase)) = split_id(message) else { return };
+        let (Some(id), phase) = gc_id(message) else { return };
         if self.last_cycle_id.replace(id) != Some(id) {
             self.cycle = self.requested.take().map(|name| CycleStart {
                 id: Some(id),

@@ -79,11 +79,5 @@ impl Rules for Unknown {
     fn collection(&mut self, _: Collection, _: Option<&str>, _: &mut Vec<Event>) {}
 }
 
-/// Splits `GC(7) rest`.
-fn split_id(message: &str) -> Option<(u32, &str)> {
-    let (id, rest) = message.strip_prefix("GC(")?.split_once(") ")?;
-    Some((id.parse().ok()?, rest))
-}
-
 #[cfg(test)]
 mod tests;

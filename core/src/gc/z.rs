@@ -1,8 +1,9 @@
 //! ZGC, with and without generations. HotSpot's log marks its cycles and tells of its allocation stalls.
 
 use super::bracket::{Bracket, Collection};
-use super::{Layout, Operation, Role, Rules, split_id};
+use super::{Layout, Operation, Role, Rules};
 use crate::event::{Cycle, CycleStart, Event, Generation, GenerationPhase, Heap, Pause, Stall};
+use crate::gc_text::{allocation_stall, gc_id};
 use crate::units::{Bytes, Uptime};
 
 pub struct Z {
@@ -132,18 +133,11 @@ impl Rules for Z {
     }
 
     fn message(&mut self, t: Uptime, message: &str, out: &mut Vec<Event>) {
-        if let Some((id, text)) = split_id(message) {
+        if let (Some(id), text) = gc_id(message) {
             self.cycle_message(t, id, text, out);
             self.phase_message(t, id, text, out);
-        } else if let Some((thread, duration)) =
-            message.strip_prefix("Allocation Stall (").and_then(|rest| rest.rsplit_once(") "))
-        {
-            out.extend(
-                duration
-                    .parse()
-                    .ok()
-                    .map(|duration| Event::new(t, Stall { thread: thread.into(), duration })),
-            );
+        } else if let Some((thread, duration)) = allocation_stall(message) {
+            out.push(Event::new(t, Stall { thread: thread.into(), duration }));
         }
     }
 }

@@ -110,14 +110,3 @@ impl<'a> Line<'a> {
         }
     }
 }
-
-/// Splits `GC(7) rest`.
-pub(super) fn gc_id(message: &str) -> (Option<u32>, &str) {
-    let split = || {
-        let text = message.strip_prefix("GC(")?;
-        let (id, rest) = text.split_at(text.bytes().position(|byte| !byte.is_ascii_digit())?);
-        let rest = rest.strip_prefix(')')?;
-        Some((Some(id.parse().ok()?), rest.strip_prefix(' ').unwrap_or(rest)))
-    };
-    split().unwrap_or((None, message))
-}

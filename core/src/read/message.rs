@@ -1,12 +1,13 @@
 //! What one GC line says, whether HotSpot wrote it or we did. Tags only narrow the choice, since a log may
 //! have been written without them.
 
-use super::line::{Line, gc_id};
+use super::line::Line;
 use super::pairs;
 use super::pools::{self, Space};
 use super::title::Title;
 use crate::event::{Collector, CpuTimes, Generation, Pool};
 use crate::format::Detail;
+use crate::gc_text::{allocation_stall, gc_id};
 use crate::units::{Bytes, Span};
 
 pub(super) struct Message<'a> {
@@ -157,8 +158,7 @@ fn collection(generation: Option<Generation>, text: &str) -> Option<Body<'_>> {
 }
 
 fn stall(text: &str) -> Option<Body<'_>> {
-    let (thread, duration) = text.strip_prefix("Allocation Stall (")?.rsplit_once(") ")?;
-    Some(Body::Stall { thread, duration: duration.parse().ok()? })
+    allocation_stall(text).map(|(thread, duration)| Body::Stall { thread, duration })
 }
 
 fn trouble(text: &str) -> Option<Body<'_>> {

@@ -1,9 +1,9 @@
 //! Our own text lines other than pauses and cycles. Their `key=value` pairs are turned back into JSON, so a
 //! new record or field needs nothing here.
 
-use super::line::gc_id;
 use crate::event::{Kind, Record};
 use crate::format::{Detail, split_method};
+use crate::gc_text::gc_id;
 use crate::units::{Bytes, Span, Uptime};
 use serde::Serialize;
 

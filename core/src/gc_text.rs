@@ -1,0 +1,21 @@
+//! Pieces of HotSpot's GC lines that both the agent's tap and the log reader take apart.
+
+use crate::units::Span;
+
+/// Splits `GC(7) rest`.
+#[inline]
+pub fn gc_id(message: &str) -> (Option<u32>, &str) {
+    let split = || {
+        let text = message.strip_prefix("GC(")?;
+        let (id, rest) = text.split_at(text.bytes().position(|byte| !byte.is_ascii_digit())?);
+        let rest = rest.strip_prefix(')')?;
+        Some((Some(id.parse().ok()?), rest.strip_prefix(' ').unwrap_or(rest)))
+    };
+    split().unwrap_or((None, message))
+}
+
+/// The thread and the time of `Allocation Stall (main) 6.875ms`.
+pub fn allocation_stall(message: &str) -> Option<(&str, Span)> {
+    let (thread, duration) = message.strip_prefix("Allocation Stall (")?.rsplit_once(") ")?;
+    Some((thread, duration.parse().ok()?))
+}
