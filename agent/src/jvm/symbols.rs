@@ -43,7 +43,7 @@ impl Symbols {
 
 impl Jvm {
     /// Finds mangled names in one pass of about a millisecond, so ask for all at once.
-    /// A name has eight bytes or more, and one that ends in `*` is a prefix.
+    /// A name has eight bytes or more.
     pub fn symbols(&self, names: &[&str]) -> Result<Symbols, String> {
         let library = self.library.as_ref().ok_or("the JVM's library was not found")?;
         let file = File::open(&library.path).map_err(|error| format!("cannot read libjvm: {error}"))?;
@@ -71,19 +71,17 @@ fn scan(image: &[u8], base: Address, names: &[&str]) -> Option<Symbols> {
     // Comparing one word first spares measuring some 60,000 names.
     let opening = |name: &[u8]| name.first_chunk().copied().map(u64::from_ne_bytes);
     let openings: Vec<u64> = names.iter().filter_map(|name| opening(name.as_bytes())).collect();
-    let wanted = |name: &str| {
-        names
-            .iter()
-            .any(|wanted| wanted.strip_suffix('*').map_or(*wanted == name, |prefix| name.starts_with(prefix)))
-    };
     let defined = table.iter().filter(|symbol| {
         matches!(symbol.st_type(), STT_OBJECT | STT_FUNC) && !symbol.is_undefined(NativeEndian)
     });
     let found = defined.filter_map(|symbol| {
         let rest = strings.get(symbol.st_name(NativeEndian) as usize..)?;
         opening(rest).filter(|opening| openings.contains(opening))?;
-        let name =
-            std::ffi::CStr::from_bytes_until_nul(rest).ok()?.to_str().ok().filter(|name| wanted(name))?;
+        let name = std::ffi::CStr::from_bytes_until_nul(rest)
+            .ok()?
+            .to_str()
+            .ok()
+            .filter(|name| names.contains(name))?;
         let (offset, size) = (symbol.st_value(NativeEndian) as usize, symbol.st_size(NativeEndian) as usize);
         Some((name.into(), Symbol { address: base + offset, size }))
     });
