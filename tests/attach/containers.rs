@@ -82,7 +82,7 @@ fn root_follows_no_link_of_the_target() {
     for uid in [UID, 0] {
         let mut target = in_container(&Jdk::local(), uid, "exec");
         // The target's user may write here, so only the refusal to follow keeps it empty.
-        let bait = target.java.path("bait");
+        let bait = target.path("bait");
         fs::create_dir(&bait).unwrap();
         lchown(&bait, Some(uid), Some(uid)).unwrap();
         let link = |name: &str, to: &Path| {
@@ -105,7 +105,7 @@ fn root_follows_no_link_of_the_target() {
 #[ignore = "needs root"]
 fn a_link_that_takes_the_logs_place_gets_no_summary() {
     let mut target = in_container(&Jdk::local(), 0, "exec");
-    let (ours, log) = (target.java.path("ours.log"), inside(&target, "/mnt/gc.log"));
+    let (ours, log) = (target.path("ours.log"), inside(&target, "/mnt/gc.log"));
     fs::copy(record(&mut target, ""), &ours).unwrap();
     let mut tool = Java::new(target.command("attach", "--duration 1h --file gc.log")).spawn("");
     tool.wait_for("Recording");
@@ -127,7 +127,7 @@ fn root_attaches_with_another_users_rights_and_a_third_user_cannot() {
     setpriv.args(words).arg(Jdk::local().tool("java")).args(["-XX:+UseSerialGC", "-cp"]).arg(Jdk::harness());
     let mut target = Target::of(Java::new(setpriv));
 
-    let copy = target.java.path("jvmpulse");
+    let copy = target.path("jvmpulse");
     // A file that this process wrote could still be open in another test's fork, and refuse to run.
     success(Command::new("cp").arg(env!("CARGO_BIN_EXE_jvmpulse")).arg(&copy));
     let mut stranger = Command::new(copy);

@@ -8,7 +8,7 @@ fn target(jdk: &Jdk) -> Target {
 }
 
 fn begin(target: &Target, duration: &str) -> Running {
-    let log = target.java.path("jvmpulse.log");
+    let log = target.path("jvmpulse.log");
     let arguments = format!("--duration {duration} --format json --file {}", log.display());
     let mut tool = Java::new(target.command("attach", &arguments)).spawn("");
     tool.wait_for("Recording");

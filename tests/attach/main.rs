@@ -7,9 +7,9 @@ mod refusals;
 mod repeats;
 
 use jvmpulse_core::event::Event;
-use jvmpulse_test_support::{Finished, Java, Jdk, Running, records};
+use jvmpulse_test_support::{Finished, Java, Jdk, Puppet, Running, records};
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::thread::sleep;
 use std::time::{Duration, Instant};
@@ -19,10 +19,9 @@ const PATIENT: &str = "--timeout 120s";
 
 /// A running `AttachTarget`.
 struct Target {
-    java: Running,
-    /// The JVM's own, which differs from that of `java` where that is a wrapper.
+    puppet: Puppet,
+    /// The JVM's own, which differs from the puppet's where that is a wrapper.
     pid: u32,
-    requests: u32,
 }
 
 impl Target {
@@ -31,22 +30,28 @@ impl Target {
     }
 
     fn of(java: Java) -> Target {
-        let mut java = java.spawn("AttachTarget");
-        java.wait_for("ready");
-        Target { pid: java.pid(), java, requests: 0 }
+        let mut jvm = java.spawn("AttachTarget");
+        jvm.wait_for("ready");
+        Target::starting(jvm)
+    }
+
+    fn starting(jvm: Running) -> Target {
+        Target { pid: jvm.pid(), puppet: Puppet::of(jvm) }
     }
 
     fn ask(&mut self, request: &str) {
-        self.java.send(request);
-        self.requests += 1;
-        self.java.wait_for(&format!("done {}\n", self.requests));
+        self.puppet.ask(request);
+    }
+
+    fn path(&self, name: &str) -> PathBuf {
+        self.puppet.jvm.path(name)
     }
 
     /// `jvmpulse COMMAND PID ARGUMENTS`, in the JVM's folder.
     fn command(&self, command: &str, arguments: &str) -> Command {
         let patience = if arguments.contains("--timeout") { "" } else { PATIENT };
         let mut tool = tool(&format!("{command} {} {arguments} {patience}", self.pid));
-        tool.current_dir(self.java.path(""));
+        tool.current_dir(self.path(""));
         tool
     }
 
@@ -86,9 +91,7 @@ impl Target {
     /// Ends it after one more collection, which shows that it still works.
     fn finish(mut self) -> Finished {
         self.ask("gc 1");
-        let run = self.java.finish();
-        assert!(run.status.success(), "{}\n{}{}", run.status, run.stdout, run.stderr);
-        run
+        self.puppet.finish()
     }
 
     /// Also checks that it printed nothing of its own, such as its threads.

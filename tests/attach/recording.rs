@@ -14,7 +14,7 @@ fn oracle_flag(jdk: &Jdk) -> &'static str {
 
 /// HotSpot's lines for finished Young and Full pauses.
 fn oracle(target: &Target) -> Vec<String> {
-    let log = fs::read_to_string(target.java.path("oracle.log")).unwrap();
+    let log = fs::read_to_string(target.path("oracle.log")).unwrap();
     log.lines().filter(|line| line.contains("->")).map(String::from).collect()
 }
 
@@ -85,14 +85,14 @@ fn a_cycle_that_is_under_way_gives_no_false_record(jdk: &Jdk) {
         let mut target = Target::start(jdk, &flags);
         target.ask("live 20");
         // One cycle follows another without a gap, so the attach comes in the middle of one.
-        target.java.send("gc 1000000");
-        target.java.wait_for_in("oracle.log", "System.gc()");
+        target.puppet.jvm.send("gc 1000000");
+        target.puppet.jvm.wait_for_in("oracle.log", "System.gc()");
         target.attach("--jit off");
-        target.java.wait_for_in("jvmpulse.log", "\"type\":\"cycle\"");
+        target.puppet.jvm.wait_for_in("jvmpulse.log", "\"type\":\"cycle\"");
         target.detach();
-        target.java.signal(libc::SIGTERM);
+        target.puppet.jvm.signal(libc::SIGTERM);
 
-        let run = target.java.finish();
+        let run = target.puppet.jvm.finish();
         let (events, oracle) = (run.events(), run.read("oracle.log"));
         let since = records!(events, Start)[0].since.unwrap();
         for cycle in records!(events, Cycle) {
@@ -127,7 +127,7 @@ fn latency_flags_and_xrs_do_not_get_in_the_way(jdk: &Jdk) {
 on_jdks!(the_jvms_exit_closes_the_log_of_an_attach);
 fn the_jvms_exit_closes_the_log_of_an_attach(jdk: &Jdk) {
     let target = Target::start(jdk, &[SERIAL, "-Xcheck:jni"]);
-    let log = target.java.path("").canonicalize().unwrap().join("jvmpulse.log").display().to_string();
+    let log = target.path("").canonicalize().unwrap().join("jvmpulse.log").display().to_string();
     assert!(target.attach("").contains(&log));
     let listing = success(&mut tool("ps"));
     assert!(

@@ -85,8 +85,8 @@ on_jdks!(a_jvm_that_is_still_starting_is_waited_for_and_not_signalled);
 fn a_jvm_that_is_still_starting_is_waited_for_and_not_signalled(jdk: &Jdk) {
     let java =
         jdk.java().flags(["-XX:+UnlockDiagnosticVMOptions", "-XX:+PauseAtStartup"]).spawn("AttachTarget");
-    let target = Target { pid: java.pid(), java, requests: 0 };
-    let pause = target.java.path(&format!("vm.paused.{}", target.pid));
+    let target = Target::starting(java);
+    let pause = target.path(&format!("vm.paused.{}", target.pid));
     eventually("the JVM pauses", || pause.exists());
     target.refuses("--timeout 100ms", "is still starting");
 
@@ -101,7 +101,7 @@ on_jdks!(an_attach_in_the_jvms_first_moments_succeeds);
 fn an_attach_in_the_jvms_first_moments_succeeds(jdk: &Jdk) {
     for flag in ["-XX:+UsePerfData", "-XX:-UsePerfData", "-Xrs"] {
         let java = jdk.java().flags([flag]).spawn("AttachTarget");
-        let target = Target { pid: java.pid(), java, requests: 0 };
+        let target = Target::starting(java);
         target.attach("");
         target.finish_unharmed();
     }
@@ -110,10 +110,10 @@ fn an_attach_in_the_jvms_first_moments_succeeds(jdk: &Jdk) {
 #[test]
 fn a_stopped_jvm_is_not_signalled() {
     let target = Target::start(&Jdk::local(), &[]);
-    target.java.signal(libc::SIGSTOP);
+    target.puppet.jvm.signal(libc::SIGSTOP);
     eventually("it has stopped", || state(target.pid) == "T");
     target.refuses("", "is stopped");
-    target.java.signal(libc::SIGCONT);
+    target.puppet.jvm.signal(libc::SIGCONT);
     target.finish_unharmed();
 }
 

@@ -1,8 +1,8 @@
 //! Troubles that users of other tools have met.
 
-use crate::Gc;
 use crate::oracle::{Oracle, numbers};
 use crate::pauses::paired;
+use crate::{Gc, Observed};
 use jvmpulse_core::event::Pause;
 use jvmpulse_test_support::{Jdk, on_jdks, records};
 

@@ -1,7 +1,7 @@
 //! Concurrent cycles, and G1's cycle statistics.
 
-use crate::Gc;
 use crate::oracle::{Line, Oracle};
+use crate::{Gc, Observed};
 use jvmpulse_core::event::Cycle;
 use jvmpulse_test_support::{Jdk, on_jdks, records};
 use std::collections::BTreeSet;

@@ -1,7 +1,7 @@
 //! Which fields each JVM gives: the table in the docs, and JVMs that reveal less.
 
-use crate::Gc;
 use crate::oracle::Oracle;
+use crate::{Gc, Observed};
 use jvmpulse_test_support::{Finished, Jdk, on_jdks, records};
 use std::collections::HashSet;
 use std::process::Command;
@@ -35,6 +35,7 @@ fn the_docs_say_which_field_each_jvm_gives(jdk: &Jdk) {
             Gc::G1 => 4,
             Gc::Z | Gc::GenerationalZ => 5,
             Gc::Shenandoah | Gc::GenerationalShenandoah => 6,
+            Gc::Epsilon => unreachable!("it never collects"),
         };
         let mut found = keys(&gc.java(jdk).run("EveryGc"));
         if gc == Gc::Cms {

@@ -7,65 +7,18 @@ mod oracle;
 mod pauses;
 mod pools;
 
-use jvmpulse_test_support::{Java, Jdk};
+use jvmpulse_test_support::{Gc, Java, Jdk};
 
-/// A collector, with the flags that select one of its modes.
-#[derive(Clone, Copy, Debug, PartialEq)]
-enum Gc {
-    Serial,
-    Parallel,
-    Cms,
-    G1,
-    Z,
-    GenerationalZ,
-    Shenandoah,
-    GenerationalShenandoah,
-}
+/// A JVM with the agent, and with HotSpot's own log in `oracle.log`.
+trait Observed: Sized {
+    fn java_with(self, jdk: &Jdk, options: &str) -> Java;
 
-impl Gc {
-    /// Those that every build of this release has.
-    fn all_of(jdk: &Jdk) -> Vec<Gc> {
-        let mut all = vec![Gc::Serial, Gc::Parallel, Gc::G1];
-        all.extend(match jdk.release {
-            8 => &[Gc::Cms][..],
-            11 => &[Gc::Cms, Gc::Z],
-            17 => &[Gc::Z, Gc::Shenandoah],
-            21 => &[Gc::Z, Gc::GenerationalZ, Gc::Shenandoah],
-            25 => &[Gc::GenerationalZ, Gc::Shenandoah, Gc::GenerationalShenandoah],
-            _ => &[],
-        });
-        // Oracle builds without Shenandoah.
-        all.retain(|gc| gc.plain(jdk).spawn("-version").finish().status.success());
-        all
-    }
-
-    fn is_z(self) -> bool {
-        matches!(self, Gc::Z | Gc::GenerationalZ)
-    }
-
-    fn is_shenandoah(self) -> bool {
-        matches!(self, Gc::Shenandoah | Gc::GenerationalShenandoah)
-    }
-
-    fn plain(self, jdk: &Jdk) -> Java {
-        let flags: &[&str] = match self {
-            Gc::Serial => &["-XX:+UseSerialGC"],
-            Gc::Parallel => &["-XX:+UseParallelGC"],
-            Gc::Cms => &["-XX:+UseConcMarkSweepGC"],
-            Gc::G1 => &["-XX:+UseG1GC"],
-            Gc::GenerationalZ if jdk.release == 21 => &["-XX:+UseZGC", "-XX:+ZGenerational"],
-            Gc::Z | Gc::GenerationalZ => &["-XX:+UseZGC"],
-            Gc::Shenandoah => &["-XX:+UseShenandoahGC"],
-            Gc::GenerationalShenandoah => &["-XX:+UseShenandoahGC", "-XX:ShenandoahGCMode=generational"],
-        };
-        jdk.java().flags(["-XX:+UnlockExperimentalVMOptions", "-Xmx64m"]).flags(flags)
-    }
-
-    /// A JVM with the agent, and with HotSpot's own log in `oracle.log`.
     fn java(self, jdk: &Jdk) -> Java {
         self.java_with(jdk, "")
     }
+}
 
+impl Observed for Gc {
     fn java_with(self, jdk: &Jdk, options: &str) -> Java {
         let oracle: &[&str] = match jdk.release {
             8 => &["-Xloggc:oracle.log", "-XX:+PrintGCID"],

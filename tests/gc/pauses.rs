@@ -1,7 +1,7 @@
 //! Each pause equals HotSpot's.
 
-use crate::Gc;
 use crate::oracle::{self, Oracle};
+use crate::{Gc, Observed};
 use jvmpulse_core::event::{Generation, Pause};
 use jvmpulse_test_support::{Finished, Jdk, on_jdks, records};
 use std::process::Command;

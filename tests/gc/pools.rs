@@ -1,7 +1,7 @@
 //! Collection statistics: pools, promoted and humongous bytes, and the threshold.
 
-use crate::Gc;
 use crate::oracle::{Oracle, numbers};
+use crate::{Gc, Observed};
 use jvmpulse_core::event::Usage;
 use jvmpulse_core::units::Bytes;
 use jvmpulse_test_support::{Jdk, on_jdks, records};

@@ -5,7 +5,7 @@ mod pools;
 mod prometheus;
 mod top;
 
-use jvmpulse_test_support::{Java, Running};
+use jvmpulse_test_support::Running;
 use std::collections::BTreeMap;
 use std::fmt::Debug;
 use std::io::{self, Read, Write};
@@ -26,26 +26,6 @@ fn eventually<T, Seen: Debug>(mut attempt: impl FnMut() -> Result<T, Seen>) -> T
             Err(seen) => assert!(began.elapsed() < PATIENCE, "gave up at {seen:#?}"),
         }
         thread::sleep(Duration::from_millis(50));
-    }
-}
-
-/// A JVM that runs the program of that name.
-struct Obedient {
-    jvm: Running,
-    orders: u32,
-}
-
-impl Obedient {
-    fn start(java: Java) -> Obedient {
-        let mut jvm = java.spawn("Obedient");
-        jvm.wait_for("ready");
-        Obedient { jvm, orders: 0 }
-    }
-
-    fn order(&mut self, line: &str) {
-        self.orders += 1;
-        self.jvm.send(line);
-        self.jvm.wait_for(&format!("done {}.", self.orders));
     }
 }
 

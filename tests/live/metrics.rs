@@ -1,7 +1,7 @@
 //! The server: when it answers, and what it withstands.
 
-use crate::{Obedient, address, eventually, exchange, get, scrape, scrape_until};
-use jvmpulse_test_support::{Jdk, on_jdks, records};
+use crate::{address, eventually, exchange, get, scrape, scrape_until};
+use jvmpulse_test_support::{Jdk, Puppet, on_jdks, records};
 use rustix::fs::{CWD, FileType, Mode, mknodat};
 use std::fs::{self, OpenOptions};
 use std::io::{Read, Write};
@@ -25,11 +25,11 @@ fn a_scrape_is_answered_in_the_middle_of_a_long_pause_and_shows_it(jdk: &Jdk) {
     let mut options = OpenOptions::new();
     let mut pipe =
         options.read(true).write(true).custom_flags(libc::O_NONBLOCK).open(java.path("slow")).unwrap();
-    let mut target = Obedient::start(java);
+    let mut target = Puppet::start(java);
     let address = address(&mut target.jvm);
     while pipe.write(&[0]).is_ok() {}
 
-    target.jvm.send("gc");
+    target.jvm.send("gc 1");
     assert_eq!(scrape_until(&address, CURRENT_PAUSE, |seconds| seconds > 2.0)[PAUSES], 0.0);
     assert!(!fs::read_to_string(target.jvm.path("out.txt")).unwrap().contains("done"));
 
@@ -54,7 +54,7 @@ fn a_scrape_is_answered_with_a_full_heap() {
 on_jdks!(scrapes_allocate_nothing_on_the_java_heap);
 fn scrapes_allocate_nothing_on_the_java_heap(jdk: &Jdk) {
     let java = jdk.java().agent("metrics=0,interval=10ms,alloc=off,jit=off");
-    let mut target = Obedient::start(java.flags(["-XX:+UseSerialGC", "-XX:-UseTLAB", "-Xint"]));
+    let mut target = Puppet::start(java.flags(["-XX:+UseSerialGC", "-XX:-UseTLAB", "-Xint"]));
     let address = address(&mut target.jvm);
     target.jvm.send("watch");
     target.jvm.wait_for("watching");
@@ -69,9 +69,9 @@ fn scrapes_allocate_nothing_on_the_java_heap(jdk: &Jdk) {
 fn a_port_in_use_costs_one_line_on_stderr_and_the_log_goes_on() {
     let taken = TcpListener::bind("127.0.0.1:0").unwrap();
     let port = taken.local_addr().unwrap().port();
-    let mut target = Obedient::start(Jdk::local().java().agent(&format!("metrics={port},format=json")));
+    let mut target = Puppet::start(Jdk::local().java().agent(&format!("metrics={port},format=json")));
     target.jvm.wait_for_in("err.txt", "\n");
-    target.order("gc");
+    target.ask("gc 1");
     let run = target.jvm.finish();
     let message =
         format!("jvmpulse: cannot serve metrics on port {port} of 127.0.0.1: Address already in use");
@@ -85,7 +85,7 @@ fn a_port_in_use_costs_one_line_on_stderr_and_the_log_goes_on() {
 
 #[test]
 fn without_the_option_there_is_no_server() {
-    let mut target = Obedient::start(Jdk::local().java().agent(""));
+    let mut target = Puppet::start(Jdk::local().java().agent(""));
     target.jvm.wait_for_in("jvmpulse.log", "jvmpulse");
     let threads = fs::read_dir(format!("/proc/{}/task", target.jvm.pid())).unwrap();
     let names: String =
@@ -96,7 +96,7 @@ fn without_the_option_there_is_no_server() {
 #[test]
 fn silent_slow_and_oversized_clients_cost_no_thread_and_few_descriptors_and_delay_nothing() {
     let java = Jdk::local().java().agent("metrics=0,format=json").flags(["-XX:+UseSerialGC", "-Xint"]);
-    let mut target = Obedient::start(java);
+    let mut target = Puppet::start(java);
     let (address, pid) = (address(&mut target.jvm), target.jvm.pid());
     assert!(address.starts_with("127.0.0.1:"), "a bare port means loopback, not {address}");
     let (threads, descriptors) = (count(pid, "task"), count(pid, "fd"));
@@ -114,7 +114,7 @@ fn silent_slow_and_oversized_clients_cost_no_thread_and_few_descriptors_and_dela
     let oversized = format!("GET / HTTP/1.1\r\nCookie: {}", "a".repeat(1 << 20));
     assert!(exchange(&address, oversized.as_bytes()).ok().is_none_or(|response| response.contains(" 431 ")));
     assert!(get(&address, "/etc/passwd").unwrap_err().contains(" 404 "));
-    target.order("gc");
+    target.ask("gc 1");
     scrape_until(&address, PAUSES, |count| count == 1.0);
     assert!(count(pid, "task") <= threads && count(pid, "fd") <= descriptors + 36);
 
@@ -125,13 +125,13 @@ fn silent_slow_and_oversized_clients_cost_no_thread_and_few_descriptors_and_dela
 
 #[test]
 fn a_detach_frees_the_port_and_an_attach_counts_earlier_collections() {
-    let mut target = Obedient::start(Jdk::local().java().flags(["-XX:+UseSerialGC"]));
+    let mut target = Puppet::start(Jdk::local().java().flags(["-XX:+UseSerialGC"]));
     let (pid, log) = (target.jvm.pid().to_string(), target.jvm.path("jvmpulse.log"));
     let tool = |args: &[&str]| {
         let output = Command::new(env!("CARGO_BIN_EXE_jvmpulse")).args(args).output().unwrap();
         assert!(output.status.success(), "{output:?}");
     };
-    target.order("gc");
+    target.ask("gc 1");
     tool(&["attach", &pid, "--file", log.to_str().unwrap(), "--metrics", "0"]);
     let address = address(&mut target.jvm);
     let page = scrape(&address);

@@ -1,57 +1,31 @@
 //! The `jvm_` metrics against the MXBeans, from which Prometheus's Java client reads them.
 
-use crate::{Obedient, Samples, address, eventually, samples, scrape};
-use jvmpulse_test_support::{Jdk, on_jdks, records};
+use crate::{Samples, address, eventually, samples, scrape};
+use jvmpulse_test_support::{Gc, Jdk, Puppet, on_jdks, records};
 use std::time::Duration;
 use std::{fs, thread};
 
-/// The flags of each collector that this JDK was built with.
-fn collectors(jdk: &Jdk) -> Vec<Vec<&'static str>> {
-    let candidates = [
-        ("-XX:+UseSerialGC", 8..=25),
-        ("-XX:+UseParallelGC", 8..=25),
-        ("-XX:+UseG1GC", 8..=25),
-        ("-XX:+UseConcMarkSweepGC", 8..=13),
-        ("-XX:+UseZGC", 11..=25),
-        ("-XX:+UseZGC -XX:+ZGenerational", 21..=22),
-        ("-XX:+UseShenandoahGC", 17..=25),
-        ("-XX:+UseShenandoahGC -XX:ShenandoahGCMode=generational", 25..=25),
-        ("-XX:+UseEpsilonGC", 11..=25),
-    ];
-    let candidates = candidates.into_iter().filter(|(_, releases)| releases.contains(&jdk.release));
-    let flags = candidates
-        .map(|(flags, _)| ["-XX:+UnlockExperimentalVMOptions"].into_iter().chain(flags.split(' ')).collect());
-    // Oracle's builds leave Shenandoah out.
-    let is_built = |flags: &Vec<&str>| {
-        !flags[1].contains("Shenandoah")
-            || jdk.java().flags(flags).spawn("-version").finish().status.success()
-    };
-    flags.filter(is_built).collect()
-}
-
-fn beans(target: &mut Obedient) -> Samples {
-    target.order("beans");
+fn beans(target: &mut Puppet) -> Samples {
+    target.ask("beans");
     samples(fs::read_to_string(target.jvm.path("out.txt")).unwrap().rsplit_once("beans\n").unwrap().1)
 }
 
 /// Asking the beans allocates and loads classes, so the two agree only when that happens to change nothing.
-fn assert_agreement(target: &mut Obedient, address: &str, flags: &[&str]) {
-    let is_epsilon = flags[1].contains("Epsilon");
+fn assert_agreement(target: &mut Puppet, address: &str, gc: Gc) {
+    let is_epsilon = gc == Gc::Epsilon;
     eventually(|| {
         let beans = beans(target);
         thread::sleep(Duration::from_millis(200));
         let ours = scrape(address);
         let agrees = |series: &str, value: f64| match ours.get(series) {
             // Parallel keeps an estimate of one survivor space out of the heap's maximum.
-            Some(ours)
-                if series == r#"jvm_memory_max_bytes{area="heap"}"# && flags[1].contains("Parallel") =>
-            {
+            Some(ours) if series == r#"jvm_memory_max_bytes{area="heap"}"# && gc == Gc::Parallel => {
                 (ours / value - 1.0).abs() < 0.15
             }
             // Epsilon's TLABs are so small that printing the answer takes new ones.
             Some(ours) if is_epsilon && series.contains("used") => (ours - value).abs() < 200_000.0,
             // Some builds of JDK 8 leave G1's eden out of this total until the next collection.
-            Some(ours) if series == r#"jvm_memory_used_bytes{area="heap"}"# && flags[1].contains("G1") => {
+            Some(ours) if series == r#"jvm_memory_used_bytes{area="heap"}"# && gc == Gc::G1 => {
                 *ours
                     == ["Eden Space", "Survivor Space", "Old Gen"]
                         .map(|pool| beans[&format!("jvm_memory_pool_used_bytes{{pool=\"G1 {pool}\"}}")])
@@ -60,7 +34,7 @@ fn assert_agreement(target: &mut Obedient, address: &str, flags: &[&str]) {
             }
             // Generational Shenandoah's pools do not add up to this.
             _ if series == r#"jvm_memory_committed_bytes{area="heap"}"#
-                && flags.concat().contains("=generational") =>
+                && gc == Gc::GenerationalShenandoah =>
             {
                 !ours.contains_key(series)
             }
@@ -72,29 +46,29 @@ fn assert_agreement(target: &mut Obedient, address: &str, flags: &[&str]) {
         let differences: Vec<_> = differences
             .map(|(series, value)| format!("{series} {value}, not {:?}", ours.get(series)))
             .collect();
-        if differences.is_empty() && beans.len() > 12 { Ok(()) } else { Err((flags, differences)) }
+        if differences.is_empty() && beans.len() > 12 { Ok(()) } else { Err((gc, differences)) }
     });
 }
 
 on_jdks!(pools_areas_and_counts_equal_the_mxbeans_before_and_after_collections);
 fn pools_areas_and_counts_equal_the_mxbeans_before_and_after_collections(jdk: &Jdk) {
-    for flags in collectors(jdk) {
-        let java = jdk.java().agent("metrics=0,interval=10ms,jit=off,alloc=off");
-        let mut target = Obedient::start(java.flags(&flags).flags(["-Xint", "-Xms128m", "-Xmx256m"]));
+    for gc in Gc::all_of(jdk).into_iter().chain((jdk.release >= 11).then_some(Gc::Epsilon)) {
+        let java = gc.plain(jdk).agent("metrics=0,interval=10ms,jit=off,alloc=off");
+        let mut target = Puppet::start(java.flags(["-Xint", "-Xms128m", "-Xmx256m"]));
         let address = address(&mut target.jvm);
-        target.order("beans");
-        assert_agreement(&mut target, &address, &flags);
-        ["churn 60", "gc", "churn 60"].into_iter().for_each(|order| target.order(order));
-        assert_agreement(&mut target, &address, &flags);
+        target.ask("beans");
+        assert_agreement(&mut target, &address, gc);
+        ["promote 60", "gc 1", "promote 60"].into_iter().for_each(|request| target.ask(request));
+        assert_agreement(&mut target, &address, gc);
     }
 }
 
 #[test]
 fn pools_are_logged_without_the_metrics_option_and_only_when_they_change() {
     let java = Jdk::local().java().agent("format=json,interval=10ms").flags(["-XX:+UseSerialGC", "-Xmn64m"]);
-    let mut target = Obedient::start(java);
+    let mut target = Puppet::start(java);
     target.jvm.wait_for_in("jvmpulse.log", "Eden Space");
-    target.order("thread steady 256");
+    target.ask("thread steady 256");
     eventually(|| {
         let log = fs::read_to_string(target.jvm.path("jvmpulse.log")).unwrap();
         if log.matches(r#""pool":"Eden Space""#).count() >= 10 { Ok(()) } else { Err(log) }

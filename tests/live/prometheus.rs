@@ -1,8 +1,8 @@
 //! The page and the alert rules, as Prometheus itself reads them.
 
-use crate::{Obedient, address, eventually, get, scrape_until};
+use crate::{address, eventually, get, scrape_until};
 use jvmpulse_core::event::Event;
-use jvmpulse_test_support::{Jdk, records};
+use jvmpulse_test_support::{Jdk, Puppet, records};
 use serde_json::{Value, json};
 use std::collections::BTreeMap;
 use std::fs::{self, File};
@@ -12,7 +12,7 @@ use tempfile::TempDir;
 
 const RULES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/prometheus/alerts.yml");
 
-/// A thread's name that tries to end its label and add a sample, as `Obedient` takes it and as it is.
+/// A thread's name that tries to end its label and add a sample, as `OnRequest` takes it and as it is.
 const HOSTILE: [&str; 2] = ["a%22}+%0Aforged{b=%22%5C%C3%A9%1B%0D", "a\"} \nforged{b=\"\\é\x1b\r"];
 
 fn succeeds(command: &mut Command) {
@@ -82,7 +82,7 @@ impl Drop for Prometheus {
 }
 
 /// The whole lines of a log that is still being written.
-fn logged(target: &Obedient) -> Vec<Event> {
+fn logged(target: &Puppet) -> Vec<Event> {
     let (mut reader, mut events) = (jvmpulse_core::read::Reader::default(), Vec::new());
     reader.feed(&fs::read(target.jvm.path("jvmpulse.log")).unwrap(), &mut events).unwrap();
     events
@@ -127,21 +127,21 @@ fn expectations(events: &[Event]) -> Vec<(&'static str, &'static str, BTreeMap<S
 #[ignore = "needs Debian's prometheus"]
 fn prometheus_scrapes_two_jvms_and_its_answers_equal_their_logs() {
     let mut targets = ["-XX:+UseG1GC", "-XX:+UseParallelGC"].map(|collector| {
-        Obedient::start(
+        Puppet::start(
             Jdk::local().java().agent("metrics=0,format=json,interval=100ms").flags([collector, "-Xmx64m"]),
         )
     });
     let addresses = targets.each_mut().map(|target| address(&mut target.jvm));
     let prometheus = Prometheus::scraping(&addresses);
     for ((target, address), megabytes) in targets.iter_mut().zip(&addresses).zip([200, 500]) {
-        for order in [
-            &format!("churn {megabytes}"),
-            "gc",
+        for request in [
+            &format!("promote {megabytes}"),
+            "gc 1",
             &format!("once {}", HOSTILE[0]),
             "track",
             "once zero%00byte",
         ] {
-            target.order(order);
+            target.ask(request);
         }
         scrape_until(
             address,

@@ -1,7 +1,7 @@
 //! `jvmpulse top`, in a real terminal and in a pipe.
 
-use crate::{Obedient, eventually};
-use jvmpulse_test_support::{Jdk, records};
+use crate::eventually;
+use jvmpulse_test_support::{Jdk, Puppet, records};
 use rustix::process::{Pid, Signal, kill_process};
 use std::fs;
 use std::io::{BufRead, BufReader};
@@ -14,7 +14,7 @@ fn top(args: &[&str]) -> Output {
     Command::new(TOOL).arg("top").args(args).output().unwrap()
 }
 
-fn is_recorded(target: &Obedient) -> bool {
+fn is_recorded(target: &Puppet) -> bool {
     let descriptors = fs::read_dir(format!("/proc/{}/fd", target.jvm.pid())).unwrap();
     let mut files = descriptors.filter_map(|descriptor| fs::read_link(descriptor.ok()?.path()).ok());
     files.any(|file| file.to_string_lossy().contains(jvmpulse_core::control::STATUS_NAME))
@@ -93,11 +93,11 @@ impl Drop for Tmux {
 #[ignore = "needs tmux"]
 fn top_shows_everything_in_80_by_24_obeys_its_keys_and_follows_rotation() {
     let java = Jdk::local().java().agent("filesize=64k,interval=200ms").flags(["-XX:+UseG1GC", "-Xmx64m"]);
-    let mut target = Obedient::start(java);
+    let mut target = Puppet::start(java);
     let tmux = Tmux::top(&target.jvm.pid().to_string());
     tmux.shows(&[" live", "G1 Eden"]);
-    for order in ["thread worker-1 200", "thread %1B[2J%0Aevil 20", "track", "churn 100", "gc"] {
-        target.order(order);
+    for request in ["thread worker-1 200", "thread %1B[2J%0Aevil 20", "track", "promote 100", "gc 1"] {
+        target.ask(request);
     }
     let everything = [
         "G1 Old Gen",
@@ -120,10 +120,10 @@ fn top_shows_everything_in_80_by_24_obeys_its_keys_and_follows_rotation() {
     let rotated = target.jvm.path("jvmpulse.log.0");
     let (before, mut collections) = (fs::read(&rotated).ok(), 1);
     while fs::read(&rotated).ok() == before {
-        target.order("gc");
+        target.ask("gc 1");
         collections += 1;
     }
-    target.order("gc");
+    target.ask("gc 1");
     assert_eq!(tmux.shows(&["display paused"]), frozen);
     tmux.press("p");
     tmux.shows(&[&format!("G1 Old Generation {:>14} ", collections + 1)]);
@@ -136,7 +136,7 @@ fn top_shows_everything_in_80_by_24_obeys_its_keys_and_follows_rotation() {
 #[test]
 #[ignore = "needs tmux"]
 fn top_attaches_and_then_detaches_and_restores_the_terminal_however_it_ends() {
-    let target = Obedient::start(Jdk::local().java().flags(["-XX:+UseSerialGC"]));
+    let target = Puppet::start(Jdk::local().java().flags(["-XX:+UseSerialGC"]));
     for ending in ["C-c", "SIGTERM", "SIGKILL", "hangup"] {
         let tmux = Tmux::top(&target.jvm.pid().to_string());
         tmux.shows(&["attached until top exits", "Tenured Gen"]);
@@ -177,8 +177,8 @@ fn in_a_pipe_top_prints_plain_lines_that_agree_with_the_log_in_each_format() {
 
 #[test]
 fn in_a_pipe_top_detaches_when_its_reader_leaves_and_ends_when_the_jvm_does() {
-    let mut target = Obedient::start(Jdk::local().java());
-    target.order("thread busy 100");
+    let mut target = Puppet::start(Jdk::local().java());
+    target.ask("thread busy 100");
     let start = |pid: u32| {
         let mut child =
             Command::new(TOOL).args(["top", &pid.to_string()]).stdout(Stdio::piped()).spawn().unwrap();

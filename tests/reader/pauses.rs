@@ -3,32 +3,13 @@
 use crate::read;
 use jvmpulse_core::event::Pause;
 use jvmpulse_core::units::Span;
-use jvmpulse_test_support::{Java, Jdk, on_jdks, records};
+use jvmpulse_test_support::{Gc, Java, Jdk, on_jdks, records};
 
 /// The live set is large enough for Full pauses and evacuation failures.
 const WORKLOAD: &str = "Churn 400 30";
 
-/// The flags of each collector that this JDK was built with.
-fn collectors(jdk: &Jdk) -> Vec<&'static str> {
-    let mut all = vec!["-XX:+UseSerialGC", "-XX:+UseParallelGC", "-XX:+UseG1GC"];
-    let optional = [
-        ("-XX:+UseConcMarkSweepGC", 8..=13),
-        ("-XX:+UseZGC", 11..=u32::MAX),
-        ("-XX:+UseZGC -XX:+ZGenerational", 21..=22),
-        ("-XX:+UseShenandoahGC", 17..=u32::MAX),
-        ("-XX:+UseShenandoahGC -XX:ShenandoahGCMode=generational", 25..=u32::MAX),
-    ];
-    let starts = |flags| java(jdk, flags).spawn("-version").finish().status.success();
-    all.extend(
-        optional.iter().filter(|(flags, on)| on.contains(&jdk.release) && starts(flags)).map(|gc| gc.0),
-    );
-    all
-}
-
-fn java(jdk: &Jdk, collector: &str) -> Java {
-    let heap =
-        if collector.contains("ZGC") || collector.contains("Shenandoah") { "-Xmx160m" } else { "-Xmx64m" };
-    jdk.java().flags(["-XX:+UnlockExperimentalVMOptions", heap]).flags(collector.split(' '))
+fn java(jdk: &Jdk, gc: Gc) -> Java {
+    gc.plain(jdk).flags((gc.is_z() || gc.is_shenandoah()).then_some("-Xmx160m"))
 }
 
 fn count_and_sum(pauses: &[Pause]) -> (u64, Span) {
@@ -58,20 +39,20 @@ fn hotspots_logs_give_every_pause(jdk: &Jdk) {
         ("gc*=debug", "utctime,uptimemillis,hostname,pid,tid,level,tags"),
         ("gc*", "timemillis,timenanos,uptimenanos,tags"),
     ];
-    for collector in collectors(jdk) {
+    for gc in Gc::all_of(jdk) {
         let flag = |(file, (what, how))| format!("-Xlog:{what}:{file}.log:{how}:filecount=0");
-        let run = java(jdk, collector).flags(outputs.into_iter().enumerate().map(flag)).run(WORKLOAD);
+        let run = java(jdk, gc).flags(outputs.into_iter().enumerate().map(flag)).run(WORKLOAD);
         let expected = counted_by_line(&run.read("0.log"));
-        assert!(expected.0 > 0, "{collector}");
+        assert!(expected.0 > 0, "{gc:?}");
         for (file, output) in outputs.into_iter().enumerate() {
             let events = read(&run.read(&format!("{file}.log")));
-            assert_eq!(records!(events, Start).len(), 1, "{collector} {output:?}");
+            assert_eq!(records!(events, Start).len(), 1, "{gc:?} {output:?}");
             let (count, sum) = count_and_sum(&records!(events, Pause));
-            if collector.contains("ZGC") && output.0 == "gc" {
+            if gc.is_z() && output.0 == "gc" {
                 let gaps = records!(events, Unavailable);
                 assert!(records!(events, Cycle).is_empty() || gaps.iter().any(|gap| gap.what == "pauses"));
             } else {
-                assert_eq!((count, sum), expected, "{collector} {output:?}");
+                assert_eq!((count, sum), expected, "{gc:?} {output:?}");
             }
         }
     }
@@ -79,22 +60,18 @@ fn hotspots_logs_give_every_pause(jdk: &Jdk) {
 
 on_jdks!(each_of_our_formats_gives_the_pauses_that_the_agent_summed);
 fn each_of_our_formats_gives_the_pauses_that_the_agent_summed(jdk: &Jdk) {
-    for collector in collectors(jdk) {
+    for gc in Gc::all_of(jdk) {
         for format in ["hotspot", "classic", "json"] {
-            let run = java(jdk, collector).agent(&format!("format={format}")).run(WORKLOAD);
+            let run = java(jdk, gc).agent(&format!("format={format}")).run(WORKLOAD);
             let events = read(&run.read("jvmpulse.log"));
             let (count, sum) = count_and_sum(&records!(events, Pause));
             let totals = records!(events, Totals).remove(0);
             let summed: Span = totals.pauses.values().map(|kind| kind.total).sum();
-            assert!(count > 0, "{collector} {format}");
-            assert_eq!(
-                count,
-                totals.pauses.values().map(|kind| kind.count).sum::<u64>(),
-                "{collector} {format}"
-            );
-            assert!(sum.0.abs_diff(summed.0) <= count * 1_000, "{collector} {format}: {sum}, not {summed}");
+            assert!(count > 0, "{gc:?} {format}");
+            assert_eq!(count, totals.pauses.values().map(|kind| kind.count).sum::<u64>(), "{gc:?} {format}");
+            assert!(sum.0.abs_diff(summed.0) <= count * 1_000, "{gc:?} {format}: {sum}, not {summed}");
             let cycles: u64 = totals.cycles.values().map(|kind| kind.count).sum();
-            assert_eq!(records!(events, Cycle).len() as u64, cycles, "{collector} {format}");
+            assert_eq!(records!(events, Cycle).len() as u64, cycles, "{gc:?} {format}");
         }
     }
 }

@@ -10,7 +10,7 @@ mod panics;
 mod sessions;
 
 use jvmpulse_core::event::{Event, Kind, Record};
-use jvmpulse_test_support::{Finished, Java, Jdk, Running, records};
+use jvmpulse_test_support::{Finished, Java, Jdk, Puppet, records};
 use std::fs;
 use std::path::Path;
 use std::process::{Command, Output};
@@ -69,42 +69,11 @@ fn assert_complete(run: &Finished, events: &[Event]) {
     assert_eq!(written_pauses(events), oracle_pauses(run));
 }
 
-/// Drives the program `OnRequest`.
-struct Puppet {
-    jvm: Running,
-    requests: u32,
-}
-
-impl Puppet {
-    fn start(java: Java) -> Puppet {
-        let mut jvm = java.spawn("OnRequest");
-        jvm.wait_for("ready");
-        Puppet { jvm, requests: 0 }
-    }
-
-    fn ask(&mut self, request: &str) {
-        self.requests += 1;
-        self.jvm.send(request);
-        self.jvm.wait_for(&format!("done {}\n", self.requests));
-    }
-
-    /// Waits until the JSON log has a pause with this index, which counts from 1.
-    fn wait_for_pause(&mut self, index: u32) {
-        self.jvm.wait_for_in(LOG, &format!("\"index\":{index},\"name\""));
-    }
-
-    /// Runs a command of `jvmpulse` on this JVM.
-    fn tool(&self, command: &str, arguments: &[&str]) -> Output {
-        let mut tool = Command::new(env!("CARGO_BIN_EXE_jvmpulse"));
-        tool.current_dir(self.jvm.path("")).env("XDG_CACHE_HOME", self.jvm.path("cache"));
-        tool.args([command, &self.jvm.pid().to_string()]).args(arguments).output().unwrap()
-    }
-
-    fn finish(self) -> Finished {
-        let run = self.jvm.finish();
-        assert!(run.status.success(), "{}\n{}{}", run.status, run.stdout, run.stderr);
-        run
-    }
+/// Runs a command of `jvmpulse` on this JVM.
+fn tool(puppet: &Puppet, command: &str, arguments: &[&str]) -> Output {
+    let mut tool = Command::new(env!("CARGO_BIN_EXE_jvmpulse"));
+    tool.current_dir(puppet.jvm.path("")).env("XDG_CACHE_HOME", puppet.jvm.path("cache"));
+    tool.args([command, &puppet.jvm.pid().to_string()]).args(arguments).output().unwrap()
 }
 
 #[track_caller]

@@ -82,9 +82,7 @@ impl Java {
 
     /// Runs a main class to its end, which must be a success.
     pub fn run(self, main: &str) -> Finished {
-        let finished = self.spawn(main).finish();
-        assert!(finished.status.success(), "{}\n{}{}", finished.status, finished.stdout, finished.stderr);
-        finished
+        self.spawn(main).succeed()
     }
 }
 
@@ -148,6 +146,13 @@ impl Running {
             stderr: read(&self.dir, "err.txt"),
             dir: self.dir.clone(),
         }
+    }
+
+    /// Like `finish`, but the end must be a success.
+    pub fn succeed(self) -> Finished {
+        let finished = self.finish();
+        assert!(finished.status.success(), "{}\n{}{}", finished.status, finished.stdout, finished.stderr);
+        finished
     }
 }
 

@@ -1,10 +1,14 @@
 //! Starts real JVMs with the agent, and reads what they leave behind.
 
+mod gc;
 mod java;
 mod jdk;
+mod puppet;
 
+pub use gc::Gc;
 pub use java::{Finished, Java, Running};
 pub use jdk::Jdk;
+pub use puppet::Puppet;
 
 use std::path::PathBuf;
 
