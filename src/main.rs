@@ -3,6 +3,7 @@
 mod agent_flags;
 mod attach;
 mod compilations;
+mod console;
 mod folder;
 mod input;
 mod recap;
@@ -11,9 +12,9 @@ mod report;
 mod run;
 mod top;
 mod unpack;
+mod words;
 
 use clap::{CommandFactory, Parser, Subcommand};
-use std::fmt::Display;
 use std::io::{self, Write};
 use std::process::ExitCode;
 
@@ -55,7 +56,7 @@ fn main() -> ExitCode {
         Command::Completions { shell } => print_completions(shell),
     };
     outcome.unwrap_or_else(|error| {
-        say(format!("{error:#}"));
+        console::say(format!("{error:#}"));
         ExitCode::from(2)
     })
 }
@@ -65,9 +66,4 @@ fn print_completions(shell: clap_complete::Shell) -> anyhow::Result<ExitCode> {
     clap_complete::generate(shell, &mut Cli::command(), "jvmpulse", &mut script);
     io::stdout().write_all(&script)?;
     Ok(ExitCode::SUCCESS)
-}
-
-/// Prints a line on stderr. A closed stderr must not change the exit code.
-fn say(message: impl Display) {
-    let _ = writeln!(io::stderr(), "jvmpulse: {message}");
 }

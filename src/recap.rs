@@ -1,7 +1,8 @@
 //! The summary that `run` and `attach --duration` end with.
 
-use crate::report::{self, words::printable};
-use crate::say;
+use crate::console::say;
+use crate::report;
+use crate::words::printable;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};

@@ -66,6 +66,11 @@ impl Bytes {
     pub const fn mib(self) -> u64 {
         self.0 >> 20
     }
+
+    /// The bytes of one second, if these took `time`.
+    pub fn per_second(self, time: Span) -> Option<Bytes> {
+        (time.0 > 0).then(|| Bytes((self.0 as f64 / time.seconds()) as u64))
+    }
 }
 
 impl Span {

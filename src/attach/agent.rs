@@ -3,8 +3,8 @@
 use super::listener::{Deadline, Listener};
 use super::target::{NotYet, Target};
 use crate::replies::Replies;
-use crate::report::words::printable;
 use crate::unpack::Embedded;
+use crate::words::printable;
 use anyhow::bail;
 use jvmpulse_core::control::{self, Action, Recording, Reply, Request};
 use jvmpulse_core::units::Span;

@@ -2,7 +2,7 @@
 
 use super::target::{NotYet, Target};
 use crate::folder::{self, Folder};
-use crate::report::words::printable;
+use crate::words::printable;
 use anyhow::{Context, bail, ensure};
 use rustix::net::sockopt::{Timeout, set_socket_timeout};
 use rustix::net::{AddressFamily, SocketAddrUnix, SocketFlags, SocketType};

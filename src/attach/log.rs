@@ -4,7 +4,7 @@ use super::target::Target;
 use crate::agent_flags::AgentFlags;
 use crate::folder::{self, Folder, Places};
 use crate::recap;
-use crate::report::words::printable;
+use crate::words::printable;
 use anyhow::{Context, ensure};
 use jvmpulse_core::control::Recording;
 use rustix::fs::Access;

@@ -13,7 +13,7 @@ pub use agent::Route;
 pub use watch::Watch;
 
 use crate::agent_flags::AgentFlags;
-use crate::say;
+use crate::console::{self, announce, say};
 use agent::{Answer, Lease};
 use anyhow::{bail, ensure};
 use indicatif::{ProgressBar, ProgressStyle};
@@ -21,10 +21,9 @@ use jvmpulse_core::control::{Action, Recording, Until};
 use jvmpulse_core::units::Span;
 use log::Log;
 use signal_hook::consts::{SIGINT, SIGTERM};
-use std::io::{self, Write};
 use std::process::ExitCode;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant, SystemTime};
 use target::Target;
 
@@ -55,7 +54,7 @@ pub fn attach(Args { route, duration, agent }: Args) -> anyhow::Result<ExitCode>
     };
     match (answer, duration) {
         (Answer::Started(recording, lease), Some(duration)) => {
-            record_for(duration, &target, &recording, &lease, since)
+            record_for(duration, &target, &recording, &lease, since)?
         }
         (Answer::Started(recording, _), None) => {
             let log = log::shown(&recording, &target);
@@ -63,12 +62,13 @@ pub fn attach(Args { route, duration, agent }: Args) -> anyhow::Result<ExitCode>
         }
         (Answer::AlreadyRunning(recording), _) => {
             let state = format!("JVM {pid} is already being recorded to {}", log::shown(&recording, &target));
-            let content = duration.is_none() && (takes_any || recording.satisfies(&options));
-            ensure!(content, "{state}; to change how, first run: jvmpulse detach {pid}");
+            let is_satisfied = duration.is_none() && (takes_any || recording.satisfies(&options));
+            ensure!(is_satisfied, "{state}; to change how, first run: jvmpulse detach {pid}");
             announce(state)
         }
         _ => bail!("JVM {pid} did not start recording"),
     }
+    Ok(ExitCode::SUCCESS)
 }
 
 pub fn detach(route: Route) -> anyhow::Result<ExitCode> {
@@ -77,12 +77,7 @@ pub fn detach(route: Route) -> anyhow::Result<ExitCode> {
     let answer =
         if target.may_be_recording()? { route.ask(&target, Action::Detach)? } else { Answer::NotRunning };
     let Answer::Detached(recording) = answer else { bail!("JVM {pid} is not being recorded") };
-    announce(format!("Detached from JVM {pid}; the log is {}", log::shown(&recording, &target)))
-}
-
-/// The deed is done, so a closed stdout is no failure.
-fn announce(message: String) -> anyhow::Result<ExitCode> {
-    let _ = writeln!(io::stdout(), "{message}");
+    announce(format!("Detached from JVM {pid}; the log is {}", log::shown(&recording, &target)));
     Ok(ExitCode::SUCCESS)
 }
 
@@ -93,18 +88,13 @@ fn record_for(
     recording: &Recording,
     lease: &Lease,
     since: SystemTime,
-) -> anyhow::Result<ExitCode> {
+) -> anyhow::Result<()> {
     let (pid, began, log) = (target.process.pid, Instant::now(), Log::find(recording, target));
-    let interrupted = Arc::new(AtomicBool::new(false));
-    for signal in [SIGINT, SIGTERM] {
-        // The second one ends the tool at once.
-        signal_hook::flag::register_conditional_default(signal, interrupted.clone())?;
-        signal_hook::flag::register(signal, interrupted.clone())?;
-    }
+    let interrupted = console::interruption(&[SIGINT, SIGTERM])?;
     announce(format!(
         "Recording JVM {pid} to {} for {duration:?}; Ctrl-C stops sooner",
         log::shown(recording, target)
-    ))?;
+    ));
     let style = ProgressStyle::with_template("{wide_bar} {elapsed_precise}")?;
     let bar = ProgressBar::new(duration.as_millis() as u64).with_style(style);
     let mut over = false;
@@ -123,5 +113,5 @@ fn record_for(
     if let Err(why) = log.and_then(|log| log.print_summary(since)) {
         say(format!("no summary: {why:#}"));
     }
-    Ok(ExitCode::SUCCESS)
+    Ok(())
 }

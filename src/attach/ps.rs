@@ -3,10 +3,9 @@
 use super::log;
 use super::process::Process;
 use super::target::Target;
-use crate::report::words::printable;
-use crate::say;
+use crate::console::{self, say};
+use crate::words::printable;
 use std::fs;
-use std::io::{self, Write};
 use std::path::Path;
 use std::process::ExitCode;
 
@@ -24,13 +23,7 @@ pub fn run() -> anyhow::Result<ExitCode> {
     for pid in pids {
         match Target::open(pid) {
             Ok(target) => rows.push(row(&target, &users)),
-            Err(_)
-                if Process::open(pid)
-                    .is_ok_and(|other| !other.is_ours() && other.status.name() == "java") =>
-            {
-                out_of_reach += 1;
-            }
-            Err(_) => {}
+            Err(_) => out_of_reach += u32::from(is_anothers_java(pid)),
         }
     }
     let width = |column: usize| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0);
@@ -38,14 +31,15 @@ pub fn run() -> anyhow::Result<ExitCode> {
     let lines = rows.iter().map(|[pid, user, version, log, command]| {
         format!("{pid:<pids$}  {user:<users$}  {version:<versions$}  {log:<logs$}  {command}\n")
     });
-    match io::stdout().write_all(lines.collect::<String>().as_bytes()) {
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => return Err(error.into()),
-        _ if out_of_reach > 0 => {
-            say(format!("other users' java processes are left out ({out_of_reach}); root sees them"))
-        }
-        _ => {}
+    console::print(&lines.collect::<String>())?;
+    if out_of_reach > 0 {
+        say(format!("other users' java processes are left out ({out_of_reach}); root sees them"));
     }
     Ok(ExitCode::SUCCESS)
+}
+
+fn is_anothers_java(pid: u32) -> bool {
+    Process::open(pid).is_ok_and(|process| !process.is_ours() && process.status.name() == "java")
 }
 
 fn row(target: &Target, users: &str) -> [String; 5] {

@@ -3,7 +3,7 @@
 use super::counters::Counters;
 use super::process::Process;
 use crate::folder::{self, Folder, Places};
-use crate::report::words::printable;
+use crate::words::printable;
 use anyhow::{Context, bail, ensure};
 use libc::{SIGQUIT, SIGTERM};
 use std::fmt;

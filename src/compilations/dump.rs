@@ -1,5 +1,6 @@
 //! One run's table and timeline. Neither file is touched until the whole log has been read.
 
+use crate::console::{announce, say};
 use anyhow::{Context, ensure};
 use jvmpulse_core::compilations::{Cell, HEADER, Row, TICK, Ticks};
 use jvmpulse_core::event::{Event, Kind, Record, Start};
@@ -112,27 +113,19 @@ impl Dump {
         self.close().with_context(|| cannot_write(&table))?;
         let scratch = self.scratch.take().context("a dump has rows")?;
         scratch.persist(&table).map_err(|failed| failed.error).with_context(|| cannot_write(&table))?;
-        let mut said = format!("{}: {} compilations\n", table.display(), self.rows);
+        announce(format!("{}: {} compilations", table.display(), self.rows));
         if self.has_totals || self.untimed < self.rows {
             let ticks = self.append_timeline(&timeline, label).with_context(|| cannot_write(&timeline))?;
-            said += &format!("{}: a row of {ticks} ticks of 100 ms from {}\n", timeline.display(), self.from);
+            announce(format!("{}: a row of {ticks} ticks of 100 ms from {}", timeline.display(), self.from));
         } else {
-            eprintln!("jvmpulse: no timeline, since the log has neither durations nor total compile times");
+            say("no timeline, since the log has neither durations nor total compile times");
         }
         if self.untimed > 0 && self.untimed < self.rows && !self.has_totals {
-            eprintln!(
-                "jvmpulse: compilations without a duration, which the timeline lacks: {}",
-                self.untimed
-            );
+            say(format!("compilations without a duration, which the timeline lacks: {}", self.untimed));
         }
         if self.dropped > 0 {
-            eprintln!(
-                "jvmpulse: compilations that the agent dropped, which both files lack: {}",
-                self.dropped
-            );
+            say(format!("compilations that the agent dropped, which both files lack: {}", self.dropped));
         }
-        // The files are the result, so a reader of stdout that has gone away is no failure.
-        let _ = io::stdout().write_all(said.as_bytes());
         Ok(())
     }
 

@@ -2,10 +2,13 @@
 
 mod dump;
 
+use crate::console::say;
 use crate::input::{self, Window};
+use crate::words::printable;
 use anyhow::{Context, bail};
 use dump::Dump;
 use jvmpulse_core::event::Record;
+use std::collections::HashMap;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -38,7 +41,7 @@ fn part_of_a_file_name(name: &str) -> Result<String, &'static str> {
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let mut dumps: Vec<Dump> = Vec::new();
     let (mut any_compilation, mut reason) = (false, None);
-    let outcome = input::read(&args.logs, |event| {
+    let skipped_lines = input::read(&args.logs, |event| {
         match &event.record {
             Record::Start(start) => {
                 dumps.pop_if(|dump| dump.rows == 0);
@@ -56,23 +59,21 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     if dumps.is_empty() {
         match reason {
             _ if any_compilation => bail!("no compilation ended between --from and --to"),
-            Some(why) => bail!("the log holds no compilations: {}", why.replace(char::is_control, " ")),
-
+            Some(why) => bail!("the log holds no compilations: {}", printable(&why)),
             None => bail!("the log holds no compilations"),
         }
     }
     dumps.iter().try_for_each(Dump::check_length)?;
-    let mut stems = Vec::new();
+    // Two runs may have started in the same second.
+    let mut runs_by_date = HashMap::<String, u32>::new();
     for dump in dumps {
-        let stem = format!("{}_{}", dump.date, args.name);
-        // Two runs may have started in the same second.
-        let earlier = stems.iter().filter(|&earlier| *earlier == stem).count();
-        let unique = if earlier == 0 { stem.clone() } else { format!("{stem}-{}", earlier + 1) };
-        stems.push(stem);
-        dump.save(&args.out, &unique, args.label.as_deref())?;
+        let number = *runs_by_date.entry(dump.date.clone()).and_modify(|runs| *runs += 1).or_insert(1);
+        let suffix = if number == 1 { String::new() } else { format!("-{number}") };
+        let stem = format!("{}_{}{suffix}", dump.date, args.name);
+        dump.save(&args.out, &stem, args.label.as_deref())?;
     }
-    if outcome.skipped_lines > 0 {
-        eprintln!("jvmpulse: lines skipped as no part of a log: {}", outcome.skipped_lines);
+    if skipped_lines > 0 {
+        say(format!("lines skipped as no part of a log: {skipped_lines}"));
     }
     Ok(ExitCode::SUCCESS)
 }

@@ -4,8 +4,10 @@ mod order;
 mod source;
 mod window;
 
+pub use source::{Decoded, GZIP_MAGIC, decoded};
 pub use window::Window;
 
+use crate::console::say;
 use anyhow::Context;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use jvmpulse_core::event::Event;
@@ -18,15 +20,9 @@ use std::path::PathBuf;
 /// Less than this is read before anyone would see a progress bar.
 const WORTH_A_BAR: u64 = 32 << 20;
 
-/// What is left to say about the input once it is read.
-#[derive(Clone, Debug, Default)]
-pub struct Outcome {
-    /// Lines that were no part of a log.
-    pub skipped_lines: u64,
-}
-
 /// Streams the events of `paths` into `each`, oldest first. Each run opens with exactly one `Start`.
-pub fn read(paths: &[PathBuf], mut each: impl FnMut(Event) -> anyhow::Result<()>) -> anyhow::Result<Outcome> {
+/// Gives the number of lines that were no part of a log.
+pub fn read(paths: &[PathBuf], mut each: impl FnMut(Event) -> anyhow::Result<()>) -> anyhow::Result<u64> {
     let sources = paths.iter().map(|path| Source::new(path).with_context(|| path.display().to_string()));
     let mut sources = sources.collect::<anyhow::Result<Vec<_>>>()?;
     // Overlapping patterns, as in `gc.log gc.log*`, name a file twice.
@@ -45,13 +41,13 @@ pub fn read(paths: &[PathBuf], mut each: impl FnMut(Event) -> anyhow::Result<()>
         }
         reader.end_file(&mut events).with_context(name)?;
         if text.cut_short {
-            progress.suspend(|| eprintln!("jvmpulse: {} is cut short; reading what is there", name()));
+            progress.suspend(|| say(format!("{} is cut short; reading what is there", name())));
         }
     }
     let names = || sources.iter().map(Source::name).collect::<Vec<_>>().join(", ");
     reader.finish(&mut events).with_context(names)?;
     events.drain(..).try_for_each(&mut each)?;
-    Ok(Outcome { skipped_lines: reader.skipped() })
+    Ok(reader.skipped())
 }
 
 /// It is drawn only on a terminal. A stream has no known size and gets none.

@@ -1,16 +1,23 @@
 //! One input: a file, a pipe or stdin, gzipped or not.
 
-use encoding_rs_io::DecodeReaderBytesBuilder;
+use encoding_rs_io::{DecodeReaderBytes, DecodeReaderBytesBuilder};
 use flate2::read::MultiGzDecoder;
 use indicatif::ProgressBar;
 use std::fs::{File, Metadata};
 use std::io::{self, Read, Seek, SeekFrom};
 use std::path::Path;
 
-const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
+pub const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
 
 /// Small enough to stay in the processor's cache together with its events.
 const CHUNK: usize = 64 << 10;
+
+pub type Decoded<R> = DecodeReaderBytes<R, Vec<u8>>;
+
+/// UTF-8 without a byte-order mark, from UTF-16 too.
+pub fn decoded<R: Read>(bytes: R) -> Decoded<R> {
+    DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes)
+}
 
 pub struct Source<'a> {
     pub path: &'a Path,
@@ -52,13 +59,12 @@ impl<'a> Source<'a> {
         let is_gzip = offset == 0 && magic == GZIP_MAGIC;
         let raw = io::Cursor::new(magic).chain(raw);
         let bytes: Box<dyn Read> = if is_gzip { Box::new(MultiGzDecoder::new(raw)) } else { Box::new(raw) };
-        let decoded = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes);
-        Ok(Text { reader: Box::new(decoded), chunk: vec![0; CHUNK], is_gzip, cut_short: false })
+        Ok(Text { reader: decoded(bytes), chunk: vec![0; CHUNK], is_gzip, cut_short: false })
     }
 }
 
 pub struct Text {
-    reader: Box<dyn Read>,
+    reader: Decoded<Box<dyn Read>>,
     chunk: Vec<u8>,
     pub is_gzip: bool,
     /// The gzip stream stopped before its end.

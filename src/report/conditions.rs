@@ -2,7 +2,7 @@
 
 use super::Report;
 use super::figures::Pauses;
-use super::words;
+use crate::words;
 use anyhow::Context;
 use jvmpulse_core::event::Spread;
 use jvmpulse_core::units::{Bytes, Span};

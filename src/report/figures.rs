@@ -1,6 +1,6 @@
 //! The report's figures. Field names are the keys of `--json`; a figure that the log does not hold has none.
 
-use super::analysis::bursts::{Burst, rate};
+use super::analysis::bursts::Burst;
 use super::analysis::compilers::Deoptimized;
 use super::analysis::live_set::LiveSet;
 use super::analysis::memory::{G1Cycles, Tracked};
@@ -8,9 +8,10 @@ use super::analysis::rounds::{Share, shares};
 use super::analysis::run::Place;
 use super::analysis::stops::Stop;
 use super::analysis::{Analysis, Covered};
-use super::words::percent_of;
+use crate::words::percent_of;
+use jvmpulse_core::areas::is_code_heap;
 use jvmpulse_core::event::{Collector, Kind, Spread, Start};
-use jvmpulse_core::summary::{Durations, Summary};
+use jvmpulse_core::summary::Durations;
 use jvmpulse_core::units::{Bytes, Span};
 use serde::Serialize;
 use serde_with::skip_serializing_none;
@@ -131,11 +132,6 @@ fn if_any(durations: &Durations) -> Option<Spread> {
     (durations.count() > 0).then(|| durations.spread())
 }
 
-/// Whether the log says that it leaves out `what`.
-fn lacks(summary: &Summary, what: &str) -> bool {
-    summary.unavailable.get(what).is_some()
-}
-
 impl Figures {
     pub fn new(analysis: &Analysis, covered: &Covered, skipped_lines: u64) -> Figures {
         let summary = &analysis.summary;
@@ -152,7 +148,7 @@ impl Figures {
             unavailable: summary.unavailable.map(String::clone),
             warnings: analysis.warnings.map(|count| *count),
         };
-        let (cycles, timed) = (&summary.gc.cycles, !lacks(summary, "cycle durations"));
+        let (cycles, timed) = (&summary.gc.cycles, !summary.lacks("cycle durations"));
         Figures {
             log,
             pauses: pauses(analysis, covered.time),
@@ -170,7 +166,7 @@ impl Figures {
 
 fn pauses(Analysis { summary, stops, .. }: &Analysis, time: Span) -> Option<Pauses> {
     let gc = &summary.gc;
-    (gc.pauses.count() > 0 || !lacks(summary, "pauses")).then(|| Pauses {
+    (gc.pauses.count() > 0 || !summary.lacks("pauses")).then(|| Pauses {
         all: gc.pauses.spread(),
         p90: gc.pauses.percentile(90.0),
         p999: gc.pauses.percentile(99.9),
@@ -197,10 +193,10 @@ fn allocation(analysis: &Analysis, time: Span) -> Option<Allocation> {
     let promoted_bytes = analysis.summary.gc.promoted;
     Some(Allocation {
         bytes,
-        bytes_per_second: rate(bytes, over),
+        bytes_per_second: bytes.per_second(over),
         source,
         promoted_bytes,
-        promoted_bytes_per_second: promoted_bytes.and_then(|bytes| rate(bytes, time)),
+        promoted_bytes_per_second: promoted_bytes.and_then(|bytes| bytes.per_second(time)),
         peak_humongous_bytes: analysis.peak_humongous,
         pools,
         threads: shares(&counted.by_thread, LISTED),
@@ -212,16 +208,16 @@ fn allocation(analysis: &Analysis, time: Span) -> Option<Allocation> {
 fn jit(Analysis { summary, compilers, .. }: &Analysis) -> Option<Jit> {
     let jit = &summary.jit;
     let recompiled = jit.recompiles.ranked().take(LISTED);
-    let code_heaps = || summary.gc.pools.iter().filter(|(name, _)| name.starts_with("Code"));
+    let code_heaps = || summary.gc.pools.iter().filter(|(name, _)| is_code_heap(name));
     let max: Option<Bytes> = code_heaps().map(|(_, heap)| heap.now.max).sum();
     let used = code_heaps().map(|(_, heap)| heap.now.used).sum();
-    let hidden = summary.unavailable.iter().any(|(what, _)| what.ends_with("and deoptimizations"));
     (compilers.recorded || jit.deoptimizations > 0).then(|| Jit {
         compilations: jit.compilations,
         compile_time: jit.compile_time(),
         failures: jit.failures,
         warm_at: compilers.warm_at,
-        deoptimizations: (jit.deoptimizations > 0 || !hidden).then_some(jit.deoptimizations),
+        deoptimizations: (jit.deoptimizations > 0 || !summary.lacks_deoptimizations())
+            .then_some(jit.deoptimizations),
         deoptimized: compilers.ranked().into_iter().take(LISTED).collect(),
         recompiled: recompiled.map(|(method, count)| Recompiled { method: method.into(), count }).collect(),
         code_cache: max.filter(|max| max.0 > 0).map(|max| CodeCache { used, max }),

@@ -9,9 +9,9 @@ mod page;
 mod rows;
 mod series;
 mod terminal;
-pub mod words;
 
 use crate::input::{self, Window};
+use crate::{console, words};
 use analysis::Analysis;
 use anyhow::{Context, bail, ensure};
 use conditions::Condition;
@@ -22,7 +22,7 @@ use page::Charts;
 use serde::Serialize;
 use serde_with::skip_serializing_none;
 use std::fs;
-use std::io::{self, Write};
+use std::io;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -68,14 +68,11 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
             .with_context(|| format!("cannot write {}", path.display()))?;
     }
     let text = if args.json { json(&report)? } else { Screen::of(&io::stdout()).full(&report) };
-    match io::stdout().write_all(text.as_bytes()) {
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => bail!("cannot print the report: {error}"),
-        _ => {}
-    }
+    console::print(&text).context("cannot print the report")?;
     let mut code = ExitCode::SUCCESS;
     for condition in &args.fail_if {
         if let Some(failure) = condition.check(&report)? {
-            eprintln!("jvmpulse: {failure}");
+            console::say(failure);
             code = ExitCode::FAILURE;
         }
     }
@@ -100,7 +97,7 @@ fn read(
     mut charts: Option<&mut Charts>,
 ) -> anyhow::Result<Report> {
     let mut analysis = Analysis::default();
-    let outcome = input::read(logs, |event| {
+    let skipped_lines = input::read(logs, |event| {
         if let Record::Start(start) = &event.record {
             if runs == Runs::Last {
                 analysis = Analysis::default();
@@ -118,7 +115,7 @@ fn read(
             words::if_known(first.time.zip(last.time), |(first, last)| format!(" ({first} to {last})"));
         bail!("nothing lies within --from and --to: the log goes from {first} to {last}{wall_clock}");
     };
-    let figures = Figures::new(&analysis, covered, outcome.skipped_lines);
+    let figures = Figures::new(&analysis, covered, skipped_lines);
     let findings = findings::find(&analysis, &figures);
     Ok(Report { verdict: findings::verdict(&figures, &findings), findings, figures })
 }

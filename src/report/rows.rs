@@ -3,7 +3,7 @@
 use super::analysis::live_set::LEAST_TIME;
 use super::analysis::rounds::Share;
 use super::figures::{Figures, Log, Pauses, Source};
-use super::words::{count, if_known, number, percent, release, share, size, speed, time, without_signature};
+use crate::words::{count, if_known, number, percent, release, share, size, speed, time, without_signature};
 use jvmpulse_core::event::{Collector, Spread};
 use jvmpulse_core::units::Bytes;
 use serde::Serialize;

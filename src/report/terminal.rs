@@ -3,7 +3,7 @@
 use super::Report;
 use super::findings::{allocated_before, title, where_the_time_went};
 use super::rows::{heading, rows};
-use super::words::{if_known, printable, time};
+use crate::words::{if_known, printable, time};
 use ratatui::crossterm::style::{ContentStyle, Stylize};
 use ratatui::crossterm::terminal;
 use std::io::IsTerminal;

@@ -3,10 +3,11 @@
 mod child;
 
 use crate::agent_flags::{self, AgentFlags};
+use crate::console::say;
 use crate::folder::Places;
+use crate::recap;
 use crate::replies::Replies;
 use crate::unpack::Embedded;
-use crate::{recap, say};
 use jvmpulse_core::control::{REPLY_VARIABLE, Reply};
 use std::collections::BTreeSet;
 use std::ffi::OsString;

@@ -3,9 +3,9 @@
 use super::TICK;
 use super::model::Model;
 use crate::attach::Watch;
-use crate::report::words::printable;
+use crate::input::{Decoded, GZIP_MAGIC, decoded};
+use crate::words::printable;
 use anyhow::{Context, ensure};
-use encoding_rs_io::{DecodeReaderBytes, DecodeReaderBytesBuilder};
 use jvmpulse_core::event::Event;
 use jvmpulse_core::read::Reader;
 use jvmpulse_core::units::Span;
@@ -16,13 +16,10 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 const PIECE: usize = 256 << 10;
-const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
-
-type Text = DecodeReaderBytes<File, Vec<u8>>;
 
 /// It shares its position with `file`.
-fn text_of(file: &File) -> io::Result<Text> {
-    Ok(DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(file.try_clone()?))
+fn text_of(file: &File) -> io::Result<Decoded<File>> {
+    file.try_clone().map(decoded)
 }
 
 enum Origin {
@@ -56,7 +53,7 @@ pub struct Feed {
     pub name: String,
     origin: Origin,
     file: File,
-    text: Text,
+    text: Decoded<File>,
     reader: Reader,
     piece: Vec<u8>,
     has_caught_up: bool,

@@ -17,12 +17,12 @@ use std::env;
 use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 use std::process::ExitCode;
-use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
 /// How often the log is read, and how soon a signal is noticed.
 const TICK: Duration = Duration::from_millis(100);
+
+const ENDING_SIGNALS: [i32; 4] = [SIGHUP, SIGINT, SIGQUIT, SIGTERM];
 
 /// Watch a JVM or a log in the terminal
 #[derive(clap::Args)]
@@ -43,20 +43,11 @@ pub fn run(Args { source, plain, count }: Args) -> anyhow::Result<ExitCode> {
         Some(pid) => Feed::of_jvm(pid)?,
         None => Feed::of_log(&source).with_context(|| format!("cannot follow {}", source.display()))?,
     };
-    let interrupted = Arc::new(AtomicBool::new(false));
     let is_dumb = env::var_os("TERM").is_some_and(|kind| kind == "dumb");
-    let is_plain = plain || count.is_some() || is_dumb || !io::stdout().is_terminal();
-    for signal in [SIGHUP, SIGINT, SIGQUIT, SIGTERM] {
-        if is_plain {
-            // A write to a full pipe does not notice the first one.
-            signal_hook::flag::register_conditional_default(signal, interrupted.clone())?;
-        }
-        signal_hook::flag::register(signal, interrupted.clone())?;
-    }
-    if is_plain {
-        plain::run(&mut feed, count, &interrupted)?;
+    if plain || count.is_some() || is_dumb || !io::stdout().is_terminal() {
+        plain::run(&mut feed, count)?;
     } else {
-        terminal::run(&mut feed, &interrupted)?;
+        terminal::run(&mut feed)?;
     }
     Ok(ExitCode::SUCCESS)
 }

@@ -1,7 +1,7 @@
 //! What `top` knows: the summary that the report reads too, and the recent past, which that does not keep.
 
 use super::recent::{RATE_SECONDS, Seconds, Window};
-use crate::report::words::size;
+use crate::words::size;
 use jvmpulse_core::areas;
 use jvmpulse_core::event::{Alloc, Event, Pause, Record, Tracker};
 use jvmpulse_core::summary::{Leaders, Summary, clip, thread_pool};
@@ -137,7 +137,7 @@ impl Model {
     /// Whether the log tells of pauses at all, so that none means none.
     pub fn knows_pauses(&self) -> bool {
         let has_gc = self.summary.gc.pauses.count() > 0 || areas::heap(&self.summary).used.is_some();
-        has_gc && self.summary.unavailable.get("pauses").is_none()
+        has_gc && !self.summary.lacks("pauses")
     }
 
     pub fn knows_jit(&self) -> bool {
@@ -145,8 +145,7 @@ impl Model {
     }
 
     pub fn knows_deoptimizations(&self) -> bool {
-        self.knows_jit()
-            && !self.summary.unavailable.iter().any(|(what, _)| what.ends_with("and deoptimizations"))
+        self.knows_jit() && !self.summary.lacks_deoptimizations()
     }
 
     /// The share of the recent past that was spent in pauses, the one under way included.

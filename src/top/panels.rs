@@ -1,7 +1,7 @@
 //! The screen's tables.
 
 use super::model::{Allocators, Model, Order};
-use crate::report::words::{printable, size, time};
+use crate::words::{printable, size, time};
 use jvmpulse_core::areas::is_code_heap;
 use jvmpulse_core::event::{Collection, Usage, is_heap_pool};
 use jvmpulse_core::summary::{clip, pause_kind};

@@ -1,14 +1,15 @@
 //! A line a second, for a pipe or a file. Units are fixed, and an unknown figure is a dash.
 
-use super::TICK;
 use super::follow::{Feed, Status};
 use super::model::{Allocators, Model, Order};
-use crate::report::words::printable;
+use super::{ENDING_SIGNALS, TICK};
+use crate::console;
+use crate::words::printable;
 use jvmpulse_core::areas;
 use jvmpulse_core::units::Bytes;
 use std::fmt::Write as _;
 use std::io::{self, ErrorKind, Write};
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::Ordering::Relaxed;
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -17,7 +18,8 @@ const PERIOD: Duration = Duration::from_secs(1);
 const HEADING: &str = "  uptime_s heap_mb committed_mb pauses pause_total_ms paused_pct alloc_mb_s compilations deopts top_thread\n";
 
 /// Ends with the recording, after `count` lines, or when nobody reads any more.
-pub fn run(feed: &mut Feed, count: Option<u64>, interrupted: &AtomicBool) -> anyhow::Result<()> {
+pub fn run(feed: &mut Feed, count: Option<u64>) -> anyhow::Result<()> {
+    let interrupted = console::interruption(&ENDING_SIGNALS)?;
     // An agent that was just attached has nothing to tell before its first sample.
     let mut due = Instant::now() + if feed.is_own_recording() { PERIOD + 3 * TICK } else { Duration::ZERO };
     let mut printed = 0;

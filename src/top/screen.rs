@@ -3,7 +3,7 @@
 use super::follow::Status;
 use super::model::{Allocators, Model, Order};
 use super::panels;
-use crate::report::words::{printable, release, size, time};
+use crate::words::{printable, release, size, time};
 use jvmpulse_core::areas::{self, Area};
 use jvmpulse_core::units::{Span, Uptime};
 use ratatui::buffer::Buffer;

@@ -1,8 +1,8 @@
 //! Takes over the terminal, handles keys, and gives the terminal back however `top` ends.
 
-use super::TICK;
 use super::follow::{Feed, Status};
 use super::screen::{Scene, Settings};
+use super::{ENDING_SIGNALS, TICK};
 use ratatui::Terminal;
 use ratatui::backend::CrosstermBackend;
 use ratatui::crossterm::event::{self, Event, KeyCode, KeyModifiers};
@@ -41,7 +41,12 @@ fn restore() {
     let _ = execute!(io::stdout(), LeaveAlternateScreen, cursor::Show);
 }
 
-pub fn run(feed: &mut Feed, interrupted: &AtomicBool) -> anyhow::Result<()> {
+pub fn run(feed: &mut Feed) -> anyhow::Result<()> {
+    // Not even a second signal ends the tool at once, since that would leave the terminal raw.
+    let interrupted = Arc::new(AtomicBool::new(false));
+    for signal in ENDING_SIGNALS {
+        signal_hook::flag::register(signal, interrupted.clone())?;
+    }
     // A file that is no log is refused before the screen flickers.
     feed.update()?;
     let report_panic = panic::take_hook();

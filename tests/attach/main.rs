@@ -7,12 +7,10 @@ mod refusals;
 mod repeats;
 
 use jvmpulse_core::event::Event;
-use jvmpulse_test_support::{Finished, Java, Jdk, Puppet, Running, records};
+use jvmpulse_test_support::{Finished, Java, Jdk, Puppet, Running, records, wait_until};
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::thread::sleep;
-use std::time::{Duration, Instant};
 
 /// So that a loaded machine is not taken for a JVM that hangs.
 const PATIENT: &str = "--timeout 120s";
@@ -83,9 +81,9 @@ impl Target {
 
     fn await_no_trace_of_the_agent(&self) {
         let is_ours = |name: &String| name.starts_with("jvmpulse");
-        eventually("the agent's threads end", || !self.threads().iter().any(is_ours));
+        wait_until("the agent's threads end", || !self.threads().iter().any(is_ours));
         let is_ours = |file: &String| file.contains("memfd:") || file.contains("jvmpulse.log");
-        eventually("the agent's files close", || !self.descriptors().iter().any(is_ours));
+        wait_until("the agent's files close", || !self.descriptors().iter().any(is_ours));
     }
 
     /// Ends it after one more collection, which shows that it still works.
@@ -132,14 +130,6 @@ fn assert_refusal(command: &mut Command, cause: &str) {
         "{}, not {cause:?}: {message}",
         output.status
     );
-}
-
-fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
-    let deadline = Instant::now() + Duration::from_secs(120);
-    while !holds() {
-        assert!(Instant::now() < deadline, "waited in vain until {what}");
-        sleep(Duration::from_millis(5));
-    }
 }
 
 /// Checks that the events are one whole recording, and counts its `System.gc()` pauses.

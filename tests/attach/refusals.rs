@@ -1,6 +1,6 @@
 //! Each refusal names its cause, and leaves the target as it was.
 
-use crate::{Target, assert_refusal, eventually, tool};
+use crate::{Target, assert_refusal, tool, wait_until};
 use jvmpulse_test_support::{Java, Jdk, on_jdks};
 use std::fs;
 use std::os::unix::net::UnixStream;
@@ -20,7 +20,7 @@ fn a_process_that_is_no_jvm_or_has_ended_is_not_signalled() {
     assert!(cat.finish().status.success());
 
     let mut zombie = Command::new("true").spawn().unwrap();
-    eventually("it has ended", || state(zombie.id()) == "Z");
+    wait_until("it has ended", || state(zombie.id()) == "Z");
     assert_refusal(&mut tool(&format!("attach {}", zombie.id())), "there is no process");
     zombie.wait().unwrap();
     // To `kill`, these would mean whole groups of processes. No pid is as high as the last.
@@ -76,7 +76,7 @@ on_jdks!(a_jvm_that_would_die_of_sigquit_is_not_signalled);
 fn a_jvm_that_would_die_of_sigquit_is_not_signalled(jdk: &Jdk) {
     let target = Target::start(jdk, &["-Xrs"]);
     // With -Xrs it listens from the start, until something tidies up /tmp.
-    eventually("the socket is deleted", || fs::remove_file(format!("/tmp/.java_pid{}", target.pid)).is_ok());
+    wait_until("the socket is deleted", || fs::remove_file(format!("/tmp/.java_pid{}", target.pid)).is_ok());
     target.refuses("--timeout 100ms", "-Xrs");
     target.finish_unharmed();
 }
@@ -87,7 +87,7 @@ fn a_jvm_that_is_still_starting_is_waited_for_and_not_signalled(jdk: &Jdk) {
         jdk.java().flags(["-XX:+UnlockDiagnosticVMOptions", "-XX:+PauseAtStartup"]).spawn("AttachTarget");
     let target = Target::starting(java);
     let pause = target.path(&format!("vm.paused.{}", target.pid));
-    eventually("the JVM pauses", || pause.exists());
+    wait_until("the JVM pauses", || pause.exists());
     target.refuses("--timeout 100ms", "is still starting");
 
     let tool = Java::new(target.command("attach", "")).spawn("");
@@ -111,7 +111,7 @@ fn an_attach_in_the_jvms_first_moments_succeeds(jdk: &Jdk) {
 fn a_stopped_jvm_is_not_signalled() {
     let target = Target::start(&Jdk::local(), &[]);
     target.puppet.jvm.signal(libc::SIGSTOP);
-    eventually("it has stopped", || state(target.pid) == "T");
+    wait_until("it has stopped", || state(target.pid) == "T");
     target.refuses("", "is stopped");
     target.puppet.jvm.signal(libc::SIGCONT);
     target.finish_unharmed();

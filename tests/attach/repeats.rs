@@ -1,6 +1,6 @@
 //! Attaching again, and loading the library twice.
 
-use crate::{Target, assert_refusal, eventually, explicit_pauses, success};
+use crate::{Target, assert_refusal, explicit_pauses, success, wait_until};
 use jvmpulse_test_support::{Jdk, agent, on_jdks, records};
 use std::process::Command;
 use std::{fs, thread};
@@ -33,8 +33,8 @@ fn two_hundred_rounds_under_load_leave_nothing_behind(jdk: &Jdk) {
     let (threads, descriptors, memory) =
         (target.threads().len(), target.descriptors().len(), resident_kib(&target));
     rounds(180);
-    eventually("no thread is left over", || target.threads().len() <= threads);
-    eventually("no descriptor is left over", || target.descriptors().len() <= descriptors);
+    wait_until("no thread is left over", || target.threads().len() <= threads);
+    wait_until("no descriptor is left over", || target.descriptors().len() <= descriptors);
     let growth = resident_kib(&target).saturating_sub(memory);
     println!("JDK {}: {growth} KiB more after 180 rounds", jdk.release);
     assert!(growth < MEMORY_SLACK_KIB);

@@ -5,29 +5,11 @@ mod pools;
 mod prometheus;
 mod top;
 
-use jvmpulse_test_support::Running;
+use jvmpulse_test_support::{PATIENCE, Running, eventually};
 use std::collections::BTreeMap;
-use std::fmt::Debug;
+use std::fs;
 use std::io::{self, Read, Write};
 use std::net::TcpStream;
-use std::time::{Duration, Instant};
-use std::{fs, thread};
-
-/// Generous, since it only has to catch what never happens.
-const PATIENCE: Duration = Duration::from_secs(60);
-
-/// Tries until it gets an `Ok`. A failure shows the last `Err`.
-#[track_caller]
-fn eventually<T, Seen: Debug>(mut attempt: impl FnMut() -> Result<T, Seen>) -> T {
-    let began = Instant::now();
-    loop {
-        match attempt() {
-            Ok(value) => return value,
-            Err(seen) => assert!(began.elapsed() < PATIENCE, "gave up at {seen:#?}"),
-        }
-        thread::sleep(Duration::from_millis(50));
-    }
-}
 
 /// Where a JVM with `metrics=0` serves, as its log tells.
 fn address(jvm: &mut Running) -> String {

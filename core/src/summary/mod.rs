@@ -85,6 +85,15 @@ impl Summary {
         }
     }
 
+    /// Whether the log says that it leaves out `what`.
+    pub fn lacks(&self, what: &str) -> bool {
+        self.unavailable.get(what).is_some()
+    }
+
+    pub fn lacks_deoptimizations(&self) -> bool {
+        self.unavailable.iter().any(|(what, _)| what.ends_with("and deoptimizations"))
+    }
+
     /// The record that closes a log.
     pub fn totals(&self) -> Totals {
         let Summary { gc, jit, allocation, .. } = self;

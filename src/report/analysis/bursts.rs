@@ -42,10 +42,6 @@ impl Burst {
     }
 }
 
-pub fn rate(bytes: Bytes, time: Span) -> Option<Bytes> {
-    (time.0 > 0).then(|| Bytes((bytes.0 as f64 / time.seconds()) as u64))
-}
-
 /// The pools that allocated one part in `parts` of a round, or more.
 fn pools_with(round: &Round, parts: u64) -> impl Iterator<Item = (&str, &Allocated)> {
     round.pools.ranked().into_iter().take_while(move |(_, pool)| pool.bytes.0 > round.bytes.0 / parts)
@@ -94,7 +90,7 @@ pub struct Bursts {
 
 impl Bursts {
     pub fn round(&mut self, round: &Round, run: &Run) {
-        if let Some(rate) = rate(round.bytes, round.to - round.from).filter(|&rate| rate >= AT_WORK) {
+        if let Some(rate) = round.bytes.per_second(round.to - round.from).filter(|&rate| rate >= AT_WORK) {
             self.rates.add(Span(rate.0));
         }
         for (pool, _) in pools_with(round, 20) {
@@ -157,7 +153,7 @@ impl Bursts {
         burst.exited = at_exit.is_some_and(|bytes| !burst.is_pool || bytes.0 >= burst.bytes.0 / 4);
         burst.site = shares(&sites, 1).pop();
         keep_greatest(&mut self.candidates, CANDIDATES_KEPT, burst, |burst| {
-            (burst.exited, rate(burst.bytes, burst.length()))
+            (burst.exited, burst.bytes.per_second(burst.length()))
         });
     }
 
@@ -172,7 +168,10 @@ impl Bursts {
             let routine = self.busy.get(&thread_pool(&burst.thread)).is_some_and(|&busy| busy > half_the_run);
             let surged = !(routine && burst.is_pool)
                 && burst.bytes.0 >= burst.all_bytes.0 / 2
-                && rate(burst.all_bytes, burst.length()).is_some_and(|rate| rate.0 / SURGE >= usual_rate.0);
+                && burst
+                    .all_bytes
+                    .per_second(burst.length())
+                    .is_some_and(|rate| rate.0 / SURGE >= usual_rate.0);
             burst.length().0 <= half_the_run && (burst.exited && !routine || surged)
         })
     }

@@ -91,7 +91,7 @@ pub struct Group {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Trait {
+pub enum Symptom {
     Long(Blame),
     /// A collector that works alongside the application had to stop it and collect everything.
     Fallback,
@@ -107,28 +107,28 @@ fn was_requested(cause: &str) -> bool {
         .any(|request| cause.starts_with(request))
 }
 
-fn traits(pause: &Pause, length: Span, run: &Run) -> impl Iterator<Item = Trait> {
+fn symptoms(pause: &Pause, length: Span, run: &Run) -> impl Iterator<Item = Symptom> {
     let (name, cause) = (pause.name.as_deref().unwrap_or(""), pause.cause.as_deref().unwrap_or(""));
     let whole_heap = name == "Full" || name.starts_with("Degenerated");
     let concurrent =
         run.start.collector.is_some_and(|gc| !matches!(gc, Collector::Serial | Collector::Parallel));
     let blame = Blame::of(pause);
     [
-        (length > blame.long(), Trait::Long(blame)),
-        (whole_heap && concurrent && !was_requested(cause), Trait::Fallback),
-        (whole_heap && cause == "System.gc()", Trait::Explicit),
-        (pause.evacuation_failure, Trait::EvacuationFailure),
-        (cause == "G1 Humongous Allocation", Trait::Humongous),
+        (length > blame.long(), Symptom::Long(blame)),
+        (whole_heap && concurrent && !was_requested(cause), Symptom::Fallback),
+        (whole_heap && cause == "System.gc()", Symptom::Explicit),
+        (pause.evacuation_failure, Symptom::EvacuationFailure),
+        (cause == "G1 Humongous Allocation", Symptom::Humongous),
     ]
     .into_iter()
-    .filter_map(|(applies, it)| applies.then_some(it))
+    .filter_map(|(applies, symptom)| applies.then_some(symptom))
 }
 
 #[derive(Default)]
 pub struct Stops {
     /// The longest first.
     pub worst: Vec<Stop>,
-    pub groups: BTreeMap<Trait, Group>,
+    pub groups: BTreeMap<Symptom, Group>,
     pub by_cause: Table<Durations, 32>,
     /// Only what lies inside the window of a pause across its edge.
     pub paused: Span,
@@ -170,9 +170,12 @@ impl Stops {
         if self.worst.get(WORST_KEPT - 1).is_none_or(|least| least.length() < length) {
             keep_greatest(&mut self.worst, WORST_KEPT, stop(), Stop::length);
         }
-        for it in traits(pause, length, run) {
-            let group =
-                self.groups.entry(it).or_insert_with(|| Group { count: 0, total: Span(0), worst: stop() });
+        for symptom in symptoms(pause, length, run) {
+            let group = self.groups.entry(symptom).or_insert_with(|| Group {
+                count: 0,
+                total: Span(0),
+                worst: stop(),
+            });
             group.count += 1;
             group.total += pause.duration;
             if length > group.worst.length() {

@@ -3,7 +3,7 @@
 use super::{Finding, Trouble};
 use crate::report::analysis::Analysis;
 use crate::report::figures::{Figures, Jit};
-use crate::report::words::{count, if_known, number, percent_of, size, without_signature};
+use crate::words::{count, if_known, number, percent_of, size, without_signature};
 
 /// A large method is deoptimized a few times as its rare branches are first taken.
 const STORM_OF_DEOPTIMIZATIONS: u64 = 12;

@@ -1,11 +1,11 @@
 //! Findings about what fills the heap.
 
 use super::{Finding, Trouble};
-use crate::report::analysis::bursts::{Burst, rate};
+use crate::report::analysis::bursts::Burst;
 use crate::report::analysis::live_set::LiveSet;
 use crate::report::analysis::{Analysis, Crossing};
 use crate::report::figures::Figures;
-use crate::report::words::{count, if_known, percent_of, share, size, speed, time};
+use crate::words::{count, if_known, percent_of, share, size, speed, time};
 use jvmpulse_core::event::is_heap_pool;
 use jvmpulse_core::units::Span;
 
@@ -37,7 +37,8 @@ pub fn find(analysis: &Analysis, figures: &Figures, out: &mut Vec<Finding>) {
 fn leak(live_set: &LiveSet) -> Option<Finding> {
     let growth = live_set.any_growth()?;
     let (from, to) = (growth.from, growth.to);
-    let (grown, speed_of_growth) = (to.bytes - from.bytes, rate(to.bytes - from.bytes, to.at.t - from.at.t)?);
+    let grown = to.bytes - from.bytes;
+    let speed_of_growth = grown.per_second(to.at.t - from.at.t)?;
     let climb =
         format!("grew steadily from {} at {} to {} at {}", size(from.bytes), from.at, size(to.bytes), to.at);
     let site = if_known(growth.site.as_ref(), |site| {
@@ -102,7 +103,7 @@ fn nearly_full(live_set: &LiveSet) -> Option<Finding> {
 }
 
 fn burst(burst: &Burst) -> Finding {
-    let all = rate(burst.all_bytes, burst.length()).unwrap_or_default();
+    let all = burst.all_bytes.per_second(burst.length()).unwrap_or_default();
     // In a process that is otherwise idle, the burst itself is the usual rate.
     let usual = Some(burst.usual_rate).filter(|usual| usual.0 < all.0 / 10 * 9);
     let text = format!(

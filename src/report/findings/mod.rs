@@ -9,7 +9,7 @@ pub use pauses::{allocated_before, title, where_the_time_went};
 use super::analysis::Analysis;
 use super::analysis::run::Place;
 use super::figures::Figures;
-use super::words::{percent, percent_of, time};
+use crate::words::{percent, percent_of, time};
 use jvmpulse_core::event::Kind;
 use jvmpulse_core::units::Span;
 use serde::Serialize;

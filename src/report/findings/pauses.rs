@@ -2,9 +2,9 @@
 
 use super::{Finding, Trouble};
 use crate::report::analysis::Analysis;
-use crate::report::analysis::stops::{Blame, Group, MINUTE, Stop, Trait};
+use crate::report::analysis::stops::{Blame, Group, MINUTE, Stop, Symptom};
 use crate::report::figures::{Figures, Pauses};
-use crate::report::words::{count, if_known, number, percent, percent_of, share, size, speed, time};
+use crate::words::{count, if_known, number, percent, percent_of, share, size, speed, time};
 use jvmpulse_core::units::Span;
 
 /// G1 sizes the heap to keep GC under 8% of the time.
@@ -71,8 +71,8 @@ pub fn find(analysis: &Analysis, figures: &Figures, out: &mut Vec<Finding>) {
     }
     let Some(pauses) = &figures.pauses else { return };
     out.extend(overhead(analysis, figures, pauses));
-    for (&it, group) in &stops.groups {
-        let Some((kind, text)) = about(it, group, analysis, pauses) else { continue };
+    for (&symptom, group) in &stops.groups {
+        let Some((kind, text)) = about(symptom, group, analysis, pauses) else { continue };
         out.push(Finding {
             kind,
             text,
@@ -107,25 +107,25 @@ fn overhead(analysis: &Analysis, figures: &Figures, pauses: &Pauses) -> Option<F
     })
 }
 
-fn about(it: Trait, group: &Group, analysis: &Analysis, pauses: &Pauses) -> Option<(Trouble, String)> {
+fn about(symptom: Symptom, group: &Group, analysis: &Analysis, pauses: &Pauses) -> Option<(Trouble, String)> {
     let (worst, times, total) = (&group.worst, count(group.count, "time"), time(group.total));
     let longest = format!("{} at {}", time(worst.duration), worst.at);
-    Some(match it {
-        Trait::Long(blame) => long(blame, group),
-        Trait::Fallback => (
+    Some(match symptom {
+        Symptom::Long(blame) => long(blame, group),
+        Symptom::Fallback => (
             Trouble::FullGc,
             format!(
                 "The collector could not keep up and collected the whole heap in a pause {times}, {total} in all. The longest was {}, {longest}.",
                 title(worst),
             ),
         ),
-        Trait::Explicit if group.total >= NOTICEABLE => (
+        Symptom::Explicit if group.total >= NOTICEABLE => (
             Trouble::ExplicitGc,
             format!(
                 "System.gc() forced a full collection {times}, {total} in all. The longest took {longest}."
             ),
         ),
-        Trait::EvacuationFailure => (
+        Symptom::EvacuationFailure => (
             Trouble::EvacuationFailure,
             format!(
                 "Evacuation failed in {}, as the heap had no room for the survivors. The longest took {longest}.",
@@ -133,7 +133,7 @@ fn about(it: Trait, group: &Group, analysis: &Analysis, pauses: &Pauses) -> Opti
             ),
         ),
         // Each such pause brings a Remark and a Cleanup with it, so a tenth of the pauses is a large share.
-        Trait::Humongous if group.count >= MANY_HUMONGOUS.max(pauses.all.count / 10) => (
+        Symptom::Humongous if group.count >= MANY_HUMONGOUS.max(pauses.all.count / 10) => (
             Trouble::Humongous,
             format!(
                 "Humongous objects, of half a G1 region or more, set off {} of {}{}.{}",
@@ -143,7 +143,7 @@ fn about(it: Trait, group: &Group, analysis: &Analysis, pauses: &Pauses) -> Opti
                 if_known(allocated_before(worst), |who| format!(" Around the longest, {who}.")),
             ),
         ),
-        Trait::Explicit | Trait::Humongous => return None,
+        Symptom::Explicit | Symptom::Humongous => return None,
     })
 }
 

@@ -3,6 +3,7 @@
 use super::flame::Stacks;
 use crate::report::analysis::run::Run;
 use crate::report::series::{Amounts, Peaks};
+use jvmpulse_core::areas::is_code_heap;
 use jvmpulse_core::event::{Event, Heap, Pool, Record};
 use jvmpulse_core::summary::{Leaders, Table, Weight, pause_kind, thread_pool};
 use jvmpulse_core::units::{Bytes, Span, Uptime};
@@ -160,8 +161,7 @@ impl Charts {
     }
 
     fn pool(&mut self, name: &str, t: Uptime, used: Bytes) {
-        let gauge =
-            if name.starts_with("Code") { self.code_heaps.own_row(name) } else { self.pools.own_row(name) };
+        let gauge = if is_code_heap(name) { self.code_heaps.own_row(name) } else { self.pools.own_row(name) };
         if let Some(gauge) = gauge {
             gauge.add(t, used);
         }

@@ -5,7 +5,7 @@ use crate::report::analysis::run::Place;
 use crate::report::analysis::stops::Stop;
 use crate::report::figures::Figures;
 use crate::report::findings::{allocated_before, title, where_the_time_went};
-use crate::report::words;
+use crate::words;
 use jvmpulse_core::event::Spread;
 use jvmpulse_core::units::{Bytes, Span};
 use serde::Serialize;

@@ -1,6 +1,6 @@
 //! One JVM, in a folder of its own, that cannot outlive its test.
 
-use crate::Jdk;
+use crate::{Jdk, PATIENCE};
 use jvmpulse_core::event::{Event, Kind, Record};
 use jvmpulse_core::units::Uptime;
 use std::fs::{self, File};
@@ -12,9 +12,6 @@ use std::sync::Arc;
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 use tempfile::TempDir;
-
-/// Generous, since it only has to catch a hang.
-const PATIENCE: Duration = Duration::from_secs(180);
 
 pub struct Java {
     /// For what the methods here do not cover, such as the environment.

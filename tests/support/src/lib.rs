@@ -4,11 +4,13 @@ mod gc;
 mod java;
 mod jdk;
 mod puppet;
+mod wait;
 
 pub use gc::Gc;
 pub use java::{Finished, Java, Running};
 pub use jdk::Jdk;
 pub use puppet::Puppet;
+pub use wait::{PATIENCE, eventually, wait_until};
 
 use std::path::PathBuf;
 
