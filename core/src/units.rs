@@ -1,7 +1,7 @@
 //! Sizes and times, as types that cannot be mixed up.
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de::Error};
-use std::{fmt, iter::Sum, ops, str::FromStr, time::Duration};
+use std::{fmt, iter, iter::Sum, ops, str::FromStr, time::Duration};
 
 /// A size.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -161,6 +161,18 @@ fn scaled(text: &str, units: &[(&[&str], u64)]) -> Option<u64> {
     }
 }
 
+/// `1h` and `5m` for `1h5m`. There is always at least one.
+fn terms(text: &str) -> impl Iterator<Item = &str> {
+    let mut rest = Some(text);
+    iter::from_fn(move || {
+        let text = rest?;
+        let unit = text.find(char::is_alphabetic).unwrap_or(text.len());
+        let next = text[unit..].find(|c: char| c.is_ascii_digit()).map(|digit| unit + digit);
+        rest = next.map(|next| &text[next..]);
+        Some(&text[..next.unwrap_or(text.len())])
+    })
+}
+
 impl FromStr for Bytes {
     type Err = String;
     fn from_str(text: &str) -> Result<Self, String> {
@@ -187,9 +199,11 @@ impl FromStr for Span {
             (&["h"], 3_600_000_000_000),
             (&["d"], 86_400_000_000_000),
         ];
+        let sum = || terms(text).try_fold(0u64, |sum, term| sum.checked_add(scaled(term, UNITS)?));
         scaled(text, UNITS)
+            .or_else(sum)
             .map(Span)
-            .ok_or_else(|| "expected a time with a unit, such as 250ms, 1s or 5m".into())
+            .ok_or_else(|| "expected a time with a unit, such as 250ms, 1s or 1m30s".into())
     }
 }
 
@@ -273,6 +287,15 @@ mod tests {
         assert_eq!("1.5KiB".parse(), Ok(Bytes(1536)));
         assert_eq!("3,456MS".parse(), Ok(Span(3_456_000)));
         assert_eq!(".5s".parse(), Ok(Span::from_millis(500)));
+    }
+
+    #[test]
+    fn a_time_may_have_several_units() {
+        assert_eq!("1m30s".parse(), Ok(Span::from_millis(90_000)));
+        assert_eq!("1h 5min 0.5s".parse(), Ok(Span::from_millis(3_900_500)));
+        for text in ["", "1m30", "m30s", "1m-30s", "1m.5s", "200000d200000d"] {
+            assert!(text.parse::<Span>().is_err(), "{text}");
+        }
     }
 
     #[test]

@@ -10,7 +10,7 @@ use std::str::FromStr;
 
 #[derive(Clone, Debug, Default, clap::Args)]
 pub struct Window {
-    /// Start here: an uptime (11s, 5m), a time of day (09:30:11) or a date and time (2027-01-02T09:30:11Z)
+    /// Start here: an uptime (11s, 1m30s), a time of day (09:30:11) or a date and time (2027-01-02T09:30:11Z)
     #[arg(long, value_name = "TIME")]
     pub from: Option<Moment>,
     /// End here, in the same forms. A time without an offset is in this machine's time zone
@@ -29,7 +29,8 @@ impl FromStr for Moment {
     type Err = String;
     fn from_str(text: &str) -> Result<Self, String> {
         let text = text.trim();
-        if let Ok(span) = text.parse::<Span>().or_else(|_| format!("{text}s").parse()) {
+        let implied_unit = if text.contains(char::is_alphabetic) { "" } else { "s" };
+        if let Ok(span) = format!("{text}{implied_unit}").parse::<Span>() {
             return Ok(Self::Uptime(Uptime(span.0)));
         }
         // The report prints a time in this form.
