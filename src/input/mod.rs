@@ -2,6 +2,7 @@
 
 mod order;
 mod source;
+mod twins;
 mod window;
 
 pub use source::{Decoded, GZIP_MAGIC, decoded};

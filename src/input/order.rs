@@ -2,7 +2,8 @@
 //! ring, the agent and logrotate count down, and a shell sorts `.10` before `.2`.
 
 use super::source::Source;
-use anyhow::{Context, ensure};
+use super::twins::Recorded;
+use anyhow::Context;
 use indicatif::ProgressBar;
 use jvmpulse_core::read::{Error, Extent, Reader};
 use std::cmp::Reverse;
@@ -10,9 +11,6 @@ use std::os::unix::fs::MetadataExt;
 
 /// How much of a file's end is searched for its last line before the whole file is.
 const TAIL: u64 = 256 << 10;
-
-/// How far two logs of one JVM may disagree on when it started, in nanoseconds.
-const SAME_START: u128 = 10_000_000;
 
 struct Placed<'a> {
     source: Source<'a>,
@@ -24,15 +22,15 @@ pub fn oldest_first(sources: Vec<Source>) -> anyhow::Result<Vec<Source>> {
     if sources.len() < 2 {
         return Ok(sources);
     }
-    let (mut dated, mut undated, mut rest) = (Vec::new(), Vec::new(), Vec::new());
+    let (mut placed, mut rest) = (Vec::new(), Vec::new());
     for source in sources {
         match source.size().map(|_| head(&source)).transpose().with_context(|| source.name())?.flatten() {
-            Some(extent) if extent.start.time.is_some() => dated.push(Placed { source, extent }),
-            Some(extent) => undated.push(Placed { source, extent }),
+            Some(extent) => placed.push(Placed { source, extent }),
             None => rest.push(source),
         }
     }
-    ensure_each_jvm_once(&dated)?;
+    let (mut dated, undated): (Vec<_>, _) =
+        each_jvm_once(placed)?.into_iter().partition(|file| file.extent.start.time.is_some());
     dated.sort_by_key(|file| {
         let Extent { start, first, last, .. } = &file.extent;
         // The agent's files go by their recording first, since two JVMs may have run side by side.
@@ -45,21 +43,19 @@ pub fn oldest_first(sources: Vec<Source>) -> anyhow::Result<Vec<Source>> {
     Ok(placed.chain(rest).collect())
 }
 
-/// `*.log` may take in the agent's log and HotSpot's own of the same JVM, which would pass for two runs.
-fn ensure_each_jvm_once(dated: &[Placed]) -> anyhow::Result<()> {
-    let (ours, hotspots): (Vec<_>, Vec<_>) =
-        dated.iter().partition(|file| file.extent.start.schema.is_some());
-    let started = |extent: &Extent| extent.start.time.map_or(0, |time| time.0.as_nanosecond());
-    for (one, other) in ours.iter().flat_map(|one| hotspots.iter().map(move |other| (one, other))) {
-        let (a, b) = (&one.extent, &other.extent);
-        ensure!(
-            started(a).abs_diff(started(b)) > SAME_START || a.last <= b.first || b.last <= a.first,
-            "{} and {} are two logs of one JVM, so each pause would count twice; give one of them",
-            one.source.name(),
-            other.source.name(),
-        );
+fn each_jvm_once(files: Vec<Placed>) -> anyhow::Result<Vec<Placed>> {
+    let (mut kept, hotspots): (Vec<_>, Vec<_>) =
+        files.into_iter().partition(|file| file.extent.start.schema.is_some());
+    if kept.is_empty() || hotspots.is_empty() {
+        return Ok(kept.into_iter().chain(hotspots).collect());
     }
-    Ok(())
+    let recorded = Recorded::read(kept.iter().map(|file| &file.source))?;
+    for file in hotspots {
+        if !recorded.is_repeated_by(&file.source)? {
+            kept.push(file);
+        }
+    }
+    Ok(kept)
 }
 
 /// Orders files that have only uptimes. Each continues the run that last stopped just before it, and runs
@@ -106,19 +102,10 @@ fn head(source: &Source) -> anyhow::Result<Option<Extent>> {
 
 /// The extent of the file's last lines.
 fn tail(source: &Source) -> anyhow::Result<Option<Extent>> {
-    let scan = |offset| {
-        let mut text = source.open(offset, &ProgressBar::hidden())?;
-        let (mut reader, mut events) = (Reader::default(), Vec::new());
-        while let Some(chunk) = text.next_chunk()? {
-            reader.feed(chunk, &mut events)?;
-            events.clear();
-        }
-        anyhow::Ok(reader.extent().cloned())
-    };
     let can_seek = !source.open(0, &ProgressBar::hidden())?.is_gzip;
     let offset = source.size().filter(|_| can_seek).map_or(0, |size| size.saturating_sub(TAIL));
-    match scan(offset)? {
-        None if offset > 0 => scan(0),
+    match source.scan(offset, drop)? {
+        None if offset > 0 => source.scan(0, drop),
         last => Ok(last),
     }
 }

@@ -3,6 +3,8 @@
 use encoding_rs_io::{DecodeReaderBytes, DecodeReaderBytesBuilder};
 use flate2::read::MultiGzDecoder;
 use indicatif::ProgressBar;
+use jvmpulse_core::event::Event;
+use jvmpulse_core::read::{Extent, Reader};
 use std::fs::{File, Metadata};
 use std::io::{self, Read, Seek, SeekFrom};
 use std::path::Path;
@@ -60,6 +62,20 @@ impl<'a> Source<'a> {
         let raw = io::Cursor::new(magic).chain(raw);
         let bytes: Box<dyn Read> = if is_gzip { Box::new(MultiGzDecoder::new(raw)) } else { Box::new(raw) };
         Ok(Text { reader: decoded(bytes), chunk: vec![0; CHUNK], is_gzip, cut_short: false })
+    }
+
+    /// Looks ahead through a file from one of its bytes on, and gives where its lines lie in time.
+    pub fn scan(&self, offset: u64, mut each: impl FnMut(Event)) -> anyhow::Result<Option<Extent>> {
+        let mut text = self.open(offset, &ProgressBar::hidden())?;
+        let (mut reader, mut events) = (Reader::default(), Vec::new());
+        while let Some(chunk) = text.next_chunk()? {
+            reader.feed(chunk, &mut events)?;
+            events.drain(..).for_each(&mut each);
+        }
+        // It fails only where there was no event, which says nothing about the whole file.
+        let _ = reader.finish(&mut events);
+        events.into_iter().for_each(each);
+        Ok(reader.extent().cloned())
     }
 }
 

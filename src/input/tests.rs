@@ -66,23 +66,49 @@ fn a_wall_clock_orders_files_whatever_their_modification_times() {
     assert_eq!(runs(&files, &[0, 1, 2]).unwrap(), [run(10, 0..2), run(11, 1..2)]);
 }
 
-#[test]
-fn the_agents_log_and_hotspots_of_one_jvm_do_not_add_up() {
-    let ours = concat!(
-        r#"{"type":"start","t":0.1,"schema":1,"pid":7,"time":"2027-01-02T09:30:00.001+0000","since":0.1}"#,
-        "\n",
-        r#"{"type":"pause","t":2.0,"id":1,"name":"Full","start":1.999,"duration_ms":1.0}"#,
-        "\n",
+/// The agent's log of the pauses that `hotspot` gives, with a wall clock that has the JVM start at 09:30.
+fn ours(run: u32, ids: Range<u32>) -> Vec<u8> {
+    let since = ids.start * 10;
+    let header = format!(
+        r#"{{"type":"start","t":{since},"schema":1,"pid":7,"time":"2027-01-02T09:30:00.001+0000","since":{since}}}"#
     );
-    let hotspot = |minute| {
-        let line =
-            |n| format!("[2027-01-02T09:{minute}:0{n}.000+0000][{n}.000s] GC({n}) Pause Full 1.000ms\n");
-        (1..4).map(line).collect::<String>().into()
+    let pause = |id| {
+        let end = f64::from(id * 10 + 1) + 0.0004;
+        let start = end - f64::from(run) / 1000.0;
+        format!(
+            r#"{{"type":"pause","t":{end},"id":{id},"name":"Young","start":{start},"duration_ms":{run}.05}}"#
+        )
     };
-    let files = [ours.into(), hotspot(30), hotspot(40)];
-    let error = runs(&files, &[0, 1]).unwrap_err().to_string();
-    assert!(error.contains("two logs of one JVM"), "{error}");
-    assert_eq!(runs(&files, &[0, 2]).unwrap(), [run(1, 1..2), run(1, 1..4)]);
+    [header].into_iter().chain(ids.map(pause)).map(|line| line + "\n").collect::<String>().into()
+}
+
+#[test]
+fn hotspots_log_is_left_out_where_it_repeats_the_agents_and_is_a_run_where_it_differs() {
+    let files = [ours(1, 0..9), hotspot(1, 0..9), hotspot(4, 0..9)];
+    assert_eq!(runs(&files, &[1, 0]).unwrap(), [run(1, 0..9)]);
+    assert_eq!(runs(&files, &[0, 1, 2]).unwrap(), [run(4, 0..9), run(1, 0..9)]);
+}
+
+#[test]
+fn hotspots_log_is_refused_where_it_repeats_only_a_part_or_too_little_to_be_sure() {
+    let attached_late = [ours(1, 4_000..4_009), hotspot(1, 0..5_000)];
+    for files in [attached_late, [ours(1, 0..2), hotspot(1, 0..2)]] {
+        let error = runs(&files, &[0, 1]).unwrap_err().to_string();
+        assert!(error.contains("two logs of one JVM"), "{error}");
+    }
+}
+
+#[test]
+fn a_wall_clock_settles_whether_a_few_like_pauses_are_of_one_jvm() {
+    let dated = |minute| {
+        let line = |id| {
+            format!("[2027-01-02T09:{minute}:{id}1.000+0000][{id}1.000s] GC({id}) Pause Young 1.000ms\n")
+        };
+        (0..2).map(line).collect::<String>().into()
+    };
+    let files = [ours(1, 0..2), dated(30), dated(40)];
+    assert_eq!(runs(&files, &[0, 1]).unwrap(), [run(1, 0..2)]);
+    assert_eq!(runs(&files, &[0, 2]).unwrap(), [run(1, 0..2), run(1, 0..2)]);
 }
 
 #[test]
@@ -117,6 +143,8 @@ fn a_window_takes_uptimes_and_wall_clock_times() {
         |from: &str, to: &str, start| Window { from: from.parse().ok(), to: to.parse().ok() }.resolve(start);
     let seconds = |from, to| Uptime::from_seconds(from)..=Uptime::from_seconds(to);
     assert_eq!(resolve("11", "2m", &start).unwrap(), seconds(11.0, 120.0));
+    assert_eq!(resolve("1m30s", "1h5m", &start).unwrap(), seconds(90.0, 3900.0));
+    assert!("1h5".parse::<window::Moment>().is_err(), "the 5 may be minutes or seconds");
     assert_eq!(
         resolve("2027-01-02T09:00:00Z", "2027-01-02T10:30:13.5+0100", &start).unwrap(),
         seconds(0.0, 13.5)

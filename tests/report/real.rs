@@ -26,6 +26,21 @@ fn each_format_and_hotspots_own_log_give_the_same_pauses(jdk: &Jdk) {
     assert_eq!(report(&run.path(""), "hotspot.log --json").json()["pauses"]["count"], pauses.len());
 }
 
+on_jdks!(hotspots_log_beside_ours_counts_once_and_that_of_another_run_adds_up: jdk11 jdk17 jdk21 jdk25);
+fn hotspots_log_beside_ours_counts_once_and_that_of_another_run_adds_up(jdk: &Jdk) {
+    let record = |young| {
+        jdk.java().agent("").flags(["-XX:+UseSerialGC", young, "-Xlog:gc:hotspot.log"]).run("Churn 400 1")
+    };
+    let (run, other) = (record("-Xmn2m"), record("-Xmn32m"));
+    let log = |args: &str| {
+        let printed = report(&run.path(""), &format!("--json {args}"));
+        let figures: Value = serde_json::from_str(&printed.stdout).expect(&printed.stderr);
+        (figures["log"]["runs"].as_u64().unwrap(), figures["pauses"]["count"].as_u64().unwrap())
+    };
+    assert_eq!(log("hotspot.log jvmpulse.log"), log("jvmpulse.log"));
+    assert_eq!(log(&format!("{} jvmpulse.log", other.path("hotspot.log").display())).0, 2);
+}
+
 /// The report on a dozen seconds of Jetty under wrk.
 fn jetty(mode: &str) -> Value {
     let (jdk, classes) = (Jdk::fetched(17), tempfile::tempdir().unwrap());
