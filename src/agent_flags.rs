@@ -26,12 +26,16 @@ impl AgentFlags {
 
     /// Makes a relative log mean a file in `folder`, wherever the JVM runs.
     pub fn anchored(self, folder: &Path) -> anyhow::Result<AgentFlags> {
-        let file = parse(&self.text()).map_err(|why| anyhow!(why))?.file;
+        let file = self.options()?.file;
         if matches!(file.as_str(), "stdout" | "stderr") {
             return Ok(self);
         }
         let path = folder.join(file);
         Ok(self.with("file", path.to_str().with_context(|| format!("the log's path {path:?} is not UTF-8"))?))
+    }
+
+    pub fn options(&self) -> anyhow::Result<Options> {
+        parse(&self.text()).map_err(|why| anyhow!(why))
     }
 
     /// The agent's option string.

@@ -45,9 +45,13 @@ impl Route {
         Route { pid, timeout: TIMEOUT.parse().expect("a valid time"), library: None }
     }
 
+    pub(super) fn deadline(&self) -> Deadline {
+        Deadline::after(self.timeout.into())
+    }
+
     /// Waits for a launcher that has yet to load its JVM.
     pub fn target(&self) -> anyhow::Result<Arc<Target>> {
-        let deadline = Deadline::after(self.timeout.into());
+        let deadline = self.deadline();
         loop {
             match Target::open(self.pid) {
                 Err(why) if why.is::<NotYet>() && deadline.pause() => {}
@@ -57,7 +61,7 @@ impl Route {
     }
 
     pub fn ask(&self, target: &Target, action: Action) -> anyhow::Result<Answer> {
-        let (pid, deadline) = (self.pid, Deadline::after(self.timeout.into()));
+        let (pid, deadline) = (self.pid, self.deadline());
         target.process.as_owner(|| {
             // Nothing is unpacked for a JVM that cannot be reached.
             let mut listener = Listener::connect(target, deadline)?;

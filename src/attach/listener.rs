@@ -6,7 +6,7 @@ use crate::words::printable;
 use anyhow::{Context, bail, ensure};
 use rustix::net::sockopt::{Timeout, set_socket_timeout};
 use rustix::net::{AddressFamily, SocketAddrUnix, SocketFlags, SocketType};
-use rustix::process::{Pid, Signal, kill_process};
+use rustix::process::Signal;
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Read, Write};
 use std::os::fd::AsRawFd;
@@ -171,7 +171,6 @@ fn wake(target: &Target, tmp: &Folder) -> anyhow::Result<TempPath> {
     File::create_new(&path)
         .with_context(|| format!("cannot create {name} in the JVM's /tmp, where it must listen"))?;
     let trigger = TempPath::try_from_path(path)?;
-    let pid = Pid::from_raw(target.process.pid as i32).context("no such pid")?;
-    kill_process(pid, Signal::QUIT).context("cannot signal the JVM")?;
+    target.process.signal(Signal::QUIT).context("cannot signal the JVM")?;
     Ok(trigger)
 }

@@ -8,6 +8,7 @@ mod process;
 pub mod ps;
 mod target;
 mod watch;
+mod wishes;
 
 pub use agent::Route;
 pub use watch::Watch;
@@ -17,15 +18,14 @@ use crate::console::{self, announce, say};
 use agent::{Answer, Lease};
 use anyhow::{bail, ensure};
 use indicatif::{ProgressBar, ProgressStyle};
-use jvmpulse_core::control::{Action, Recording, Until};
+use jvmpulse_core::control::{Action, Until};
 use jvmpulse_core::units::Span;
 use log::Log;
 use signal_hook::consts::{SIGINT, SIGTERM};
 use std::process::ExitCode;
-use std::sync::Arc;
-use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::{Duration, Instant, SystemTime};
-use target::Target;
+use wishes::Wishes;
 
 const REDRAW: Duration = Duration::from_millis(100);
 
@@ -44,7 +44,7 @@ pub struct Args {
 pub fn attach(Args { route, duration, agent }: Args) -> anyhow::Result<ExitCode> {
     let (pid, duration) = (route.pid, duration.map(Duration::from));
     let target = route.target()?;
-    let takes_any = agent.is_empty();
+    let (takes_any, wishes) = (agent.is_empty(), Wishes::of(&agent)?);
     let options = log::place(agent, &target)?.text();
     let until = duration.map_or(Until::Detached, |limit| Until::Released { limit: Some(limit) });
     let since = SystemTime::now();
@@ -52,21 +52,36 @@ pub fn attach(Args { route, duration, agent }: Args) -> anyhow::Result<ExitCode>
         Some(recording) => Answer::AlreadyRunning(recording),
         None => route.ask(&target, Action::Start { options: options.clone(), until })?,
     };
-    match (answer, duration) {
-        (Answer::Started(recording, lease), Some(duration)) => {
-            record_for(duration, &target, &recording, &lease, since)?
-        }
-        (Answer::Started(recording, _), None) => {
-            let log = log::shown(&recording, &target);
-            announce(format!("Recording JVM {pid} to {log}\nStop with: jvmpulse detach {pid}"))
-        }
-        (Answer::AlreadyRunning(recording), _) => {
+    let (recording, lease) = match answer {
+        Answer::Started(recording, lease) => (recording, lease),
+        Answer::AlreadyRunning(recording) => {
             let state = format!("JVM {pid} is already being recorded to {}", log::shown(&recording, &target));
             let is_satisfied = duration.is_none() && (takes_any || recording.satisfies(&options));
             ensure!(is_satisfied, "{state}; to change how, first run: jvmpulse detach {pid}");
-            announce(state)
+            announce(state);
+            return Ok(ExitCode::SUCCESS);
         }
         _ => bail!("JVM {pid} did not start recording"),
+    };
+    let (shown, log) = (log::shown(&recording, &target), Log::find(&recording, &target));
+    let Some(duration) = duration else {
+        announce(format!("Recording JVM {pid} to {shown}\nStop with: jvmpulse detach {pid}"));
+        wishes.tell(&log, since, route.deadline());
+        return Ok(ExitCode::SUCCESS);
+    };
+    let (began, interrupted) = (Instant::now(), console::interruption(&[SIGINT, SIGTERM])?);
+    announce(format!("Recording JVM {pid} to {shown} for {duration:?}; Ctrl-C stops sooner"));
+    wishes.tell(&log, since, route.deadline());
+    let is_over = await_end(&lease, began, duration, &interrupted)?;
+    if is_over && since.elapsed().is_ok_and(|elapsed| elapsed < duration) {
+        say(format!("the recording ended early: JVM {pid} exited, or somebody detached"));
+    }
+    ensure!(
+        is_over || lease.release(),
+        "JVM {pid} does not answer; the agent will detach as soon as it runs again"
+    );
+    if let Err(why) = log.and_then(|log| log.print_summary(since)) {
+        say(format!("no summary: {why:#}"));
     }
     Ok(ExitCode::SUCCESS)
 }
@@ -81,37 +96,20 @@ pub fn detach(route: Route) -> anyhow::Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-/// The agent keeps the time, and also stops if we die. We only watch.
-fn record_for(
-    duration: Duration,
-    target: &Arc<Target>,
-    recording: &Recording,
+/// Tells whether the agent has ended the recording. It keeps the time, and also stops if we die; we only watch.
+fn await_end(
     lease: &Lease,
-    since: SystemTime,
-) -> anyhow::Result<()> {
-    let (pid, began, log) = (target.process.pid, Instant::now(), Log::find(recording, target));
-    let interrupted = console::interruption(&[SIGINT, SIGTERM])?;
-    announce(format!(
-        "Recording JVM {pid} to {} for {duration:?}; Ctrl-C stops sooner",
-        log::shown(recording, target)
-    ));
+    began: Instant,
+    duration: Duration,
+    interrupted: &AtomicBool,
+) -> anyhow::Result<bool> {
     let style = ProgressStyle::with_template("{wide_bar} {elapsed_precise}")?;
     let bar = ProgressBar::new(duration.as_millis() as u64).with_style(style);
-    let mut over = false;
-    while !over && !interrupted.load(Relaxed) && began.elapsed() < duration {
+    let mut is_over = false;
+    while !is_over && !interrupted.load(Relaxed) && began.elapsed() < duration {
         bar.set_position(began.elapsed().as_millis() as u64);
-        over = lease.ends_within(REDRAW);
+        is_over = lease.ends_within(REDRAW);
     }
     bar.finish_and_clear();
-    if over && since.elapsed().is_ok_and(|elapsed| elapsed < duration) {
-        say(format!("the recording ended early: JVM {pid} exited, or somebody detached"));
-    }
-    ensure!(
-        over || lease.release(),
-        "JVM {pid} does not answer; the agent will detach as soon as it runs again"
-    );
-    if let Err(why) = log.and_then(|log| log.print_summary(since)) {
-        say(format!("no summary: {why:#}"));
-    }
-    Ok(())
+    Ok(is_over)
 }

@@ -4,7 +4,8 @@ use crate::folder::{Folder, path_of};
 use crate::replies::MAX_MESSAGE;
 use anyhow::{Context, bail, ensure};
 use jvmpulse_core::control::{Recording, STATUS_NAME};
-use rustix::process::{Gid, Uid, getegid, geteuid};
+use rustix::io::Errno;
+use rustix::process::{Gid, Pid, Signal, Uid, getegid, geteuid, kill_process, pidfd_send_signal};
 use rustix::thread::{self as this_thread, CapabilitySet};
 use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, ErrorKind, Read};
@@ -86,6 +87,19 @@ impl Process {
     /// Its status as it is now, unless it has ended.
     pub fn look_again(&self) -> anyhow::Result<Status> {
         read_status(&self.handle).with_context(|| format!("process {} has exited", self.pid))
+    }
+
+    /// Its folder in `/proc` serves as a pidfd, so the signal cannot reach a later process of the same pid.
+    pub fn signal(&self, signal: Signal) -> anyhow::Result<()> {
+        match pidfd_send_signal(&self.handle, signal) {
+            // Linux has the call from 5.1, and an older container's filter forbids what it does not know.
+            Err(Errno::NOSYS | Errno::PERM) => {
+                let pid = Pid::from_raw(self.pid as i32).context("no such pid")?;
+                self.look_again()?;
+                Ok(kill_process(pid, signal)?)
+            }
+            outcome => Ok(outcome?),
+        }
     }
 
     /// The pid that it knows itself by, in its own pid namespace.
@@ -232,4 +246,20 @@ fn is_marker(descriptor: &Path) -> bool {
 fn read_status(process: &File) -> Option<Status> {
     let text = fs::read(path_of(process).join("status")).ok()?;
     Some(Status(String::from_utf8_lossy(&text).into())).filter(|status| !status.has_ended())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use std::process::{Command, Stdio};
+
+    #[test]
+    fn a_signal_never_reaches_a_later_process_of_the_same_pid() {
+        let [mut first, mut later] =
+            [(); 2].map(|()| Command::new("cat").stdin(Stdio::piped()).spawn().unwrap());
+        let process = Process { pid: later.id(), ..Process::open(first.id()).unwrap() };
+        first.wait().unwrap();
+        assert!(process.signal(Signal::KILL).is_err());
+        assert!(later.wait().unwrap().success());
+    }
 }

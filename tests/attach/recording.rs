@@ -3,8 +3,9 @@
 use crate::{Target, explicit_pauses, success, tool};
 use jvmpulse_core::units::{Bytes, Span, Uptime};
 use jvmpulse_test_support::{Jdk, agent, on_jdks, records};
-use std::fs;
+use std::os::unix::process::CommandExt;
 use std::process::Command;
+use std::{fs, io};
 
 const SERIAL: &str = "-XX:+UseSerialGC";
 
@@ -122,6 +123,31 @@ fn latency_flags_and_xrs_do_not_get_in_the_way(jdk: &Jdk) {
         assert_eq!(pauses.len(), 3, "{flag}");
         assert!(pauses[0].cause.is_some() || !records!(events, Unavailable).is_empty(), "{flag}");
     }
+}
+
+/// Has `pidfd_send_signal` fail in this process, as it does before Linux 5.1.
+fn lose_pidfds() -> io::Result<()> {
+    let step = |code: u32, k: u32, jf: u8| libc::sock_filter { code: code as u16, jt: 0, jf, k };
+    let mut steps = [
+        step(libc::BPF_LD | libc::BPF_W | libc::BPF_ABS, 0, 0),
+        step(libc::BPF_JMP | libc::BPF_JEQ, libc::SYS_pidfd_send_signal as u32, 1),
+        step(libc::BPF_RET, libc::SECCOMP_RET_ERRNO | libc::ENOSYS as u32, 0),
+        step(libc::BPF_RET, libc::SECCOMP_RET_ALLOW, 0),
+    ];
+    let filter = libc::sock_fprog { len: steps.len() as u16, filter: steps.as_mut_ptr() };
+    rustix::thread::set_no_new_privs(true)?;
+    // SAFETY: `filter` points to `len` steps, which the kernel copies.
+    let status = unsafe { libc::prctl(libc::PR_SET_SECCOMP, libc::SECCOMP_MODE_FILTER, &filter) };
+    if status == 0 { Ok(()) } else { Err(io::Error::last_os_error()) }
+}
+
+#[test]
+fn a_kernel_without_pidfds_does_not_get_in_the_way() {
+    let target = Target::start(&Jdk::local(), &[SERIAL]);
+    let mut attach = target.command("attach", "--format json");
+    // SAFETY: between fork and exec, it makes only system calls.
+    success(unsafe { attach.pre_exec(lose_pidfds) });
+    assert_eq!(explicit_pauses(&target.finish_unharmed().events()), 1);
 }
 
 on_jdks!(the_jvms_exit_closes_the_log_of_an_attach);
