@@ -11,7 +11,7 @@ use std::{fs, iter};
 /// How far a file's time may lag behind the clock.
 const FILE_TIME_SLACK: Duration = Duration::from_secs(2);
 
-/// Summarises on stderr the recording that began `since`. `shown` is the log's name as the user knows it.
+/// Summarizes on stderr the recording that began `since`. `shown` is the log's name as the user knows it.
 pub fn print(log: &Path, shown: &str, since: SystemTime) {
     // What went into a FIFO or a device cannot be read back.
     if log.metadata().map_or(true, |about| about.is_file()) {

@@ -18,9 +18,19 @@ const ROUTINE_COMPILATIONS: u64 = 4;
 pub struct Row {
     pub label: &'static str,
     pub text: String,
-    /// Left out of the few lines that close a run.
     #[serde(skip)]
-    pub is_detail: bool,
+    pub need: Need,
+}
+
+/// What a short terminal goes without, the least needed first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Need {
+    /// More of what is already shown.
+    Extra,
+    Detail,
+    Useful,
+    /// Also in the few lines that close a run.
+    Always,
 }
 
 fn list(parts: impl IntoIterator<Item = String>, separator: &str) -> Option<String> {
@@ -46,32 +56,33 @@ pub fn heading(log: &Log) -> String {
 }
 
 pub fn rows(figures: &Figures) -> Vec<Row> {
+    use Need::{Always, Detail, Useful};
     let pauses = figures.pauses.as_ref();
     let no_pauses = || figures.log.unavailable.get("pauses").map(|why| format!("not in this log: {why}"));
     let allocation = figures.allocation.as_ref();
     [
-        ("Pauses", false, pauses.map(pause_totals).or_else(no_pauses)),
-        ("  by kind", true, pauses.and_then(|pauses| by_total(&pauses.kinds))),
-        ("Safepoints", true, pauses.and_then(|pauses| pauses.time_to_safepoint).map(safepoints)),
-        ("Cycles", false, by_total(&figures.cycles).or(figures.untimed_cycles.map(number))),
-        ("  to Mixed", true, g1_cycles(figures)),
-        ("Stalls", false, figures.stalls.map(stalls)),
-        ("Allocation", false, allocation_totals(figures)),
-        ("  by thread", false, allocation.and_then(|all| largest(&all.pools, all.bytes))),
-        ("  by site", true, allocation.and_then(|all| largest(&all.sites, all.bytes))),
-        ("Live set", true, live_set(figures)),
-        ("  surviving", true, survivors(figures)),
-        ("JIT", false, jit(figures)),
-        ("  deoptimized", true, deoptimized(figures)),
-        ("  recompiled", true, recompiled(figures)),
-        ("Trackers", false, trackers(figures)),
-        ("Dropped", false, dropped(&figures.log)),
-        ("Warnings", false, list(figures.log.warnings.keys().cloned(), "; ")),
-        ("Unavailable", false, list(figures.log.unavailable.keys().cloned(), "; ")),
-        ("Log", false, gaps(&figures.log)),
+        ("Pauses", Always, pauses.map(pause_totals).or_else(no_pauses)),
+        ("  by kind", Detail, pauses.and_then(|pauses| by_total(&pauses.kinds))),
+        ("Safepoints", Detail, pauses.and_then(|pauses| pauses.time_to_safepoint).map(safepoints)),
+        ("Cycles", Always, by_total(&figures.cycles).or(figures.untimed_cycles.map(number))),
+        ("  to Mixed", Detail, g1_cycles(figures)),
+        ("Stalls", Always, figures.stalls.map(stalls)),
+        ("Allocation", Always, allocation_totals(figures)),
+        ("  by thread", Always, allocation.and_then(|all| largest(&all.pools, all.bytes))),
+        ("  by site", Useful, allocation.and_then(|all| largest(&all.sites, all.bytes))),
+        ("Live set", Useful, live_set(figures)),
+        ("  surviving", Useful, survivors(figures)),
+        ("JIT", Always, jit(figures)),
+        ("  deoptimized", Useful, deoptimized(figures)),
+        ("  recompiled", Detail, recompiled(figures)),
+        ("Trackers", Always, trackers(figures)),
+        ("Dropped", Always, dropped(&figures.log)),
+        ("Warnings", Always, list(figures.log.warnings.keys().cloned(), "; ")),
+        ("Unavailable", Always, list(figures.log.unavailable.keys().cloned(), "; ")),
+        ("Log", Always, gaps(&figures.log)),
     ]
     .into_iter()
-    .filter_map(|(label, is_detail, text)| Some(Row { label, text: text?, is_detail }))
+    .filter_map(|(label, need, text)| Some(Row { label, text: text?, need }))
     .collect()
 }
 

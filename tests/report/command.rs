@@ -5,11 +5,57 @@ use crate::{assert_says, findings, report};
 use jvmpulse_core::event::*;
 use jvmpulse_core::format::Format;
 use jvmpulse_core::units::{Bytes, Span, Uptime};
+use rustix::pty::{self, OpenptFlags};
+use rustix::termios::{Winsize, tcsetwinsize};
 use serde_json::json;
+use std::fs::File;
+use std::io::Read;
+use std::process::Command;
 
 #[test]
 fn the_screen_leads_with_the_findings() {
     insta::assert_snapshot!(troubled("export-7").report("").success());
+}
+
+/// What `jvmpulse report` shows on a terminal of this size.
+fn on_terminal(log: &Log, ws_col: u16, ws_row: u16) -> String {
+    let flags = OpenptFlags::RDWR | OpenptFlags::NOCTTY | OpenptFlags::CLOEXEC;
+    let terminal = pty::openpt(flags).unwrap();
+    pty::unlockpt(&terminal).unwrap();
+    tcsetwinsize(&terminal, Winsize { ws_col, ws_row, ws_xpixel: 0, ws_ypixel: 0 }).unwrap();
+    let folder = log.saved();
+    let mut tool = Command::new(env!("CARGO_BIN_EXE_jvmpulse"))
+        .args(["report", "gc.log"])
+        .current_dir(&folder)
+        .envs([("NO_COLOR", "1"), ("TZ", "UTC")])
+        .stdout(pty::ioctl_tiocgptpeer(&terminal, flags).unwrap())
+        .spawn()
+        .unwrap();
+    let mut screen = Vec::new();
+    // A terminal tells its end by an error.
+    let _ = File::from(terminal).read_to_end(&mut screen);
+    assert!(tool.wait().unwrap().success());
+    String::from_utf8(screen).unwrap()
+}
+
+#[test]
+fn a_short_terminal_goes_without_details_and_never_without_a_finding() {
+    let sites = |log: Log, name| log.each_second(1..=60, |_| site("worker-1", name, 15));
+    let sites = ["com.example.shop.OrderService.render", "java.util.Arrays.copyOfRange"]
+        .into_iter()
+        .fold(Log::healthy(), sites);
+    let busy = sites.each_second(1..=60, |_| survivors("com.example.shop.SessionCache.remember", 20));
+    for (log, findings, kept) in [(busy, 0, "by site"), (troubled("export-7"), 4, "Trackers")] {
+        let (short, tall) = (on_terminal(&log, 80, 24), on_terminal(&log, 80, 50));
+        assert!(tall.lines().count() >= 24 && !tall.contains("Shortened"), "{tall}");
+        assert!(
+            short.lines().count() < 24 && short.lines().all(|line| line.chars().count() <= 80),
+            "{short}"
+        );
+        assert_eq!(short.lines().filter(|line| line.starts_with("! ")).count(), findings);
+        assert_says(&short, &[kept, "Shortened"]);
+        assert_eq!(on_terminal(&log, 80, 8), tall, "what must scroll anyway is whole");
+    }
 }
 
 #[test]

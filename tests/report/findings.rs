@@ -67,7 +67,7 @@ fn a_full_collection_is_a_fault_unless_it_was_asked_for() {
     finds_only(with_pause(full(7.7, 90, "G1 Compaction Pause")), "full_gc", &["90.0 ms at 7.700s"]);
     finds_nothing(with_pause(full(7.7, 90, "Heap Dump Initiated GC")));
     let explicit = [7.7, 8.7, 9.7].map(|seconds| full(seconds, 90, "System.gc()"));
-    finds_only(Log::healthy().pauses(explicit), "explicit_gc", &["3 times, 270 ms in all"]);
+    finds_only(Log::healthy().pauses(explicit), "explicit_gc", &["3 times, 270 ms in all", "direct buffers"]);
 }
 
 #[test]

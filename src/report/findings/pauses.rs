@@ -15,6 +15,9 @@ const NOTICEABLE: Span = Span::from_millis(200);
 const NOTICEABLE_STALLS: Span = Span::from_millis(10);
 const MANY_HUMONGOUS: u64 = 5;
 
+/// Java code throws the OutOfMemoryError that may follow, so the JVM posts no event for it.
+const WHO_CALLS_SYSTEM_GC: &str = " The log does not say who called it; the JDK itself does whenever direct buffers reach -XX:MaxDirectMemorySize.";
+
 /// `Young (Mixed) (G1 Evacuation Pause)`
 pub fn title(stop: &Stop) -> String {
     format!("{}{}", stop.kind, if_known(stop.cause.as_ref(), |cause| format!(" ({cause})")))
@@ -122,7 +125,8 @@ fn about(symptom: Symptom, group: &Group, analysis: &Analysis, pauses: &Pauses) 
         Symptom::Explicit if group.total >= NOTICEABLE => (
             Trouble::ExplicitGc,
             format!(
-                "System.gc() forced a full collection {times}, {total} in all. The longest took {longest}."
+                "System.gc() forced a full collection {times}, {total} in all. The longest took {longest}.{}",
+                if group.count > 1 { WHO_CALLS_SYSTEM_GC } else { "" },
             ),
         ),
         Symptom::EvacuationFailure => (

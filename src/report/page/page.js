@@ -6,7 +6,7 @@ const timeline = new Timeline(report);
 
 /** @param {Finding} finding */
 function findingParagraph({ kind, text, from, to }) {
-  const words = kind.replaceAll("_", " ").replace(/\b(gc|os)\b/, (word) => word.toUpperCase()).replace("ization", "isation");
+  const words = kind.replaceAll("_", " ").replace(/\b(gc|os)\b/, (word) => word.toUpperCase());
   const title = element("strong", "", words[0].toUpperCase() + words.slice(1));
   const show = report.charts.length > 0 ? [link("Show", () => timeline.show(from, to))] : [];
   return element("p", "finding", title, `${text} `, ...show);
