@@ -25,6 +25,9 @@ use std::borrow::Cow;
 /// The longest line that a log may hold, in bytes.
 pub const MAX_LINE: usize = 1 << 20;
 
+/// A viewer that colours whole lines leaves this behind. The code that begins a colour is a prefix like any other.
+const END_OF_COLOUR: &str = "\x1b[0m";
+
 /// Takes a log's bytes in pieces of any size and gives its events. Each run opens with exactly one `Start`.
 #[derive(Default)]
 pub struct Reader {
@@ -55,6 +58,15 @@ enum Arrival {
 /// Checking first is several times faster than `from_utf8_lossy` alone.
 fn text(bytes: &[u8]) -> Cow<'_, str> {
     str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed)
+}
+
+/// A log that was pasted through a web page has no-break spaces. In a quoted name they are the name's own.
+fn with_plain_spaces(line: &str) -> Cow<'_, str> {
+    if line.is_ascii() || !line.contains('\u{a0}') {
+        return line.into();
+    }
+    let mut quotes = pairs::Quotes::default();
+    line.chars().map(|c| if !quotes.enclose(c) && c == '\u{a0}' { ' ' } else { c }).collect()
 }
 
 fn check_schema(schema: Option<u64>) -> Result<(), Error> {
@@ -121,13 +133,10 @@ impl Reader {
     }
 
     fn line(&mut self, text: &str, arrival: Arrival, out: &mut Vec<Event>) -> Result<(), Error> {
-        let text = text.trim_ascii_end();
+        let text = with_plain_spaces(text);
+        let text = text.strip_suffix(END_OF_COLOUR).unwrap_or(&text).trim_ascii_end();
         if text.is_empty() {
             return Ok(());
-        }
-        // A log that was pasted through a web page has no-break spaces. In a quoted name they are the name's own.
-        if !text.is_ascii() && text.contains('\u{a0}') && !text.contains('"') {
-            return self.line(&text.replace('\u{a0}', " "), arrival, out);
         }
         let read = match line::find(text) {
             Some(Found::Text(line)) => self.text_line(&line, arrival, out)?,

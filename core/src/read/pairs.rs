@@ -40,19 +40,30 @@ fn translate(kind: Kind, key: &str) -> (&str, Spelling) {
     }
 }
 
-/// The length of the value that opens `text`: up to the first space outside a JSON string.
-pub(super) fn value_length(text: &str) -> usize {
-    let (mut quoted, mut escaped) = (false, false);
-    let ends = |byte| {
-        match byte {
-            _ if escaped => escaped = false,
-            b'\\' => escaped = true,
-            b'"' => quoted = !quoted,
+/// Follows a line into and out of its JSON strings.
+#[derive(Default)]
+pub(super) struct Quotes {
+    quoted: bool,
+    escaped: bool,
+}
+
+impl Quotes {
+    /// Takes the next character, and tells whether a string is open after it.
+    pub fn enclose(&mut self, next: char) -> bool {
+        match next {
+            _ if self.escaped => self.escaped = false,
+            '\\' => self.escaped = true,
+            '"' => self.quoted = !self.quoted,
             _ => {}
         }
-        byte == b' ' && !quoted
-    };
-    text.bytes().position(ends).unwrap_or(text.len())
+        self.quoted
+    }
+}
+
+/// The length of the value that opens `text`: up to the first space outside a JSON string.
+pub(super) fn value_length(text: &str) -> usize {
+    let mut quotes = Quotes::default();
+    text.bytes().position(|byte| !quotes.enclose(byte.into()) && byte == b' ').unwrap_or(text.len())
 }
 
 /// Splits `text` at the spaces outside JSON strings.

@@ -12,12 +12,13 @@ const LOGS: [&str; 4] = [G1, RELEASED[0].1, RELEASED[1].1, RELEASED[2].1];
 
 #[test]
 fn line_endings_and_prefixes_change_nothing() {
-    let edits: [fn(&str) -> String; 9] = [
+    let edits: [fn(&str) -> String; 10] = [
         |line| format!("{line}\r\n"),
         |line| format!("{line}\r"),
         |line| format!("\u{feff}{line} \t\n\n"),
         |line| format!("2027-01-02T09:30:00.123456789Z stdout F {line}\n"),
         |line| format!("\u{1b}[36mapp-1  | \u{1b}[0m{line}\n"),
+        |line| format!("\u{1b}[32m{line}\u{1b}[0m\n"),
         |line| format!("[pod/orders-7d9/app] {line}\n"),
         |line| format!("Jan 02 09:30:00 web-1 java[4242]: {line}\n"),
         |line| format!("[2027-01-02T09:30:00.123Z] {line}\n"),
@@ -36,6 +37,14 @@ fn decimal_commas_read_as_dots() {
 #[test]
 fn no_break_spaces_read_as_spaces() {
     assert_eq!(read(&G1.replace("gc  ", "gc\u{a0} ").replace("Pause ", "Pause\u{a0}")), read(G1));
+    let ours = RELEASED[1].1.replace("worker-3", "worker\u{a0}3");
+    let pasted = read(&ours.replace("] ", "]\u{a0}").replace(" bytes=", "\u{a0}bytes="));
+    assert_eq!(pasted, read(&ours));
+    assert!(
+        pasted
+            .iter()
+            .any(|event| matches!(&event.record, Record::Alloc(alloc) if alloc.thread == "worker\u{a0}3"))
+    );
 }
 
 #[test]
