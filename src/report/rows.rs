@@ -126,12 +126,15 @@ fn stalls(spread: Spread) -> String {
 fn g1_cycles(figures: &Figures) -> Option<String> {
     let cycles = figures.g1_cycles?;
     Some(format!(
-        "{}, the longest {}; during one, up to {}{} went to the old generation and {} to humongous objects",
+        "{}, the longest {}; the busiest put {}{} into the old generation{}",
         count(cycles.count, "cycle"),
         time(cycles.longest),
+        if cycles.lower_bound { "at least " } else { "" },
         size(cycles.most_old_allocated),
-        if cycles.lower_bound { " or more" } else { "" },
-        size(cycles.peak_extra_humongous),
+        if_known(Some(cycles.peak_extra_humongous).filter(|peak| peak.0 > 0), |peak| format!(
+            "; humongous objects grew by up to {}",
+            size(peak)
+        )),
     ))
 }
 
