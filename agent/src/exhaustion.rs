@@ -10,7 +10,7 @@ use crate::session::Setup;
 use crate::writer::Source;
 use jni::JNIEnv;
 use jvmpulse_core::event::{Event, Exhausted, Kind};
-use jvmpulse_core::units::{Span, Uptime};
+use jvmpulse_core::units::Uptime;
 use jvmti_bindings::sys::jni as raw;
 use std::ffi::{CStr, c_char, c_void};
 use std::sync::OnceLock;
@@ -132,12 +132,6 @@ impl Task for Watch {
     fn part(&self) -> &'static Part {
         &EXHAUSTION
     }
-
-    fn period(&self) -> Span {
-        Span::from_millis(86_400_000)
-    }
-
-    fn run(&mut self, _: &mut JNIEnv, _: Uptime, _: &mut Vec<Event>) {}
 
     fn finish(&mut self, jni: &mut JNIEnv, _: Uptime, _: &mut Vec<Event>) {
         self.switch_off(jni);

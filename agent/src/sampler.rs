@@ -15,13 +15,17 @@ pub static SAMPLER: Part = Part::new("sampler");
 /// Attaching fails while the heap is full, and each try then costs a collection.
 const NEXT_ATTACH: Duration = Duration::from_secs(30);
 
+pub const NEVER: Span = Span(u64::MAX);
+
 pub trait Task: Send {
     fn part(&self) -> &'static Part;
 
-    /// The time between two runs.
-    fn period(&self) -> Span;
+    /// The time between two runs. A task that only has something to undo at the end needs neither.
+    fn period(&self) -> Span {
+        NEVER
+    }
 
-    fn run(&mut self, jni: &mut JNIEnv, now: Uptime, out: &mut Vec<Event>);
+    fn run(&mut self, _jni: &mut JNIEnv, _now: Uptime, _out: &mut Vec<Event>) {}
 
     /// The last run, at exit or detach. It also undoes what the task switched on in the JVM.
     fn finish(&mut self, jni: &mut JNIEnv, now: Uptime, out: &mut Vec<Event>) {
@@ -51,7 +55,7 @@ pub fn start(thread: Reserved, jvm: &'static Jvm, mut tasks: Vec<Box<dyn Task>>)
 fn sample(jni: &mut JNIEnv, tasks: &mut [Box<dyn Task>], stop: &Stop) {
     let started = clock::now();
     let mut due: Vec<Uptime> = tasks.iter().map(|task| started + task.period()).collect();
-    while stop.sleep(due.iter().min().map_or(Span(u64::MAX), |due| *due - clock::now()).into()) {
+    while stop.sleep(due.iter().min().map_or(NEVER, |due| *due - clock::now()).into()) {
         for (task, due) in tasks.iter_mut().zip(&mut due) {
             let now = clock::now();
             if *due <= now {

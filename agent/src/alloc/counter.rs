@@ -4,7 +4,7 @@
 use super::java::{self, ThreadFields};
 use crate::jvm::Jvm;
 use crate::jvm::jvmti::Jvmti;
-use crate::jvm::memory::Address;
+use crate::jvm::memory::{Address, Prober};
 use jni::JNIEnv;
 use std::sync::OnceLock;
 use std::sync::atomic::{Ordering::Acquire, fence};
@@ -65,8 +65,21 @@ impl Layout {
         // SAFETY: the caller vouches for the thread.
         unsafe {
             let retired = (thread + self.retired).read();
-            retired + self.in_buffer(thread, retired).unwrap_or(0)
+            self.in_buffer(thread, retired).unwrap_or(0).saturating_add(retired)
         }
+    }
+
+    /// The same for threads that may have been freed, whose readings then are missing or mean nothing.
+    pub fn read_wild<T>(&self, prober: &Prober, threads: &[(Address, T)], mut receive: impl FnMut(&T, u64)) {
+        let fields = [self.retired, self.start, self.top];
+        let first = fields.into_iter().fold(usize::MAX, usize::min);
+        let words = (fields.into_iter().fold(0, usize::max) - first) / size_of::<u64>() + 1;
+        let starts: Vec<Address> = threads.iter().map(|(thread, _)| *thread + first).collect();
+        prober.read_each(&starts, words, |index, copy| {
+            let stand_in = Address(copy.as_ptr().expose_provenance().wrapping_sub(first));
+            // SAFETY: the copy holds every field that is read, at its offset from the stand-in.
+            receive(&threads[index].1, unsafe { self.read(stand_in) });
+        });
     }
 
     /// The current thread's bytes, exactly. `settled` is the caller's note of this thread's retired bytes.

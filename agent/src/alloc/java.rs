@@ -1,8 +1,8 @@
 //! Questions about Java threads and classes. None of them runs Java code or allocates on the Java heap.
 
-use crate::jvm::Jvm;
 use crate::jvm::jvmti::{Jvmti, jvmti_call, sys};
 use crate::jvm::memory::Address;
+use crate::jvm::{self, Jvm};
 use jni::JNIEnv;
 use jni::objects::{JFieldID, JObject};
 use jni::signature::{Primitive, ReturnType};
@@ -19,18 +19,45 @@ pub fn environment(slot: &OnceLock<Result<Jvmti, String>>, jvm: &Jvm) -> Result<
 pub struct ThreadFields {
     id: JFieldID,
     address: JFieldID,
+    /// From JDK 19 the status is in an object of its own.
+    holder: Option<JFieldID>,
+    status: JFieldID,
 }
 
 impl ThreadFields {
     pub fn find(jni: &mut JNIEnv) -> Option<&'static ThreadFields> {
         static FIELDS: OnceLock<Option<ThreadFields>> = OnceLock::new();
         let find = || {
-            let mut field = |name| jni.get_field_id("java/lang/Thread", name, "J").ok();
-            let fields = field("tid").and_then(|id| Some(ThreadFields { id, address: field("eetop")? }));
+            let fields = ThreadFields::look_up(jni).ok();
             let _ = jni.exception_clear();
             fields
         };
         FIELDS.get_or_init(find).as_ref()
+    }
+
+    fn look_up(jni: &mut JNIEnv) -> jni::errors::Result<ThreadFields> {
+        const THREAD: &str = "java/lang/Thread";
+        const HOLDER: &str = "java/lang/Thread$FieldHolder";
+        let has_holder = jvm::get().release >= Some(19);
+        let mut field = |class, name, signature: &str| jni.get_field_id(class, name, signature);
+        Ok(ThreadFields {
+            id: field(THREAD, "tid", "J")?,
+            address: field(THREAD, "eetop", "J")?,
+            holder: has_holder.then(|| field(THREAD, "holder", &format!("L{HOLDER};"))).transpose()?,
+            status: field(if has_holder { HOLDER } else { THREAD }, "threadStatus", "I")?,
+        })
+    }
+
+    /// HotSpot clears this before it frees a `JavaThread`. One whose attach fails never had it set.
+    pub fn is_alive(&self, jni: &mut JNIEnv, thread: &JObject) -> bool {
+        let mut status = || {
+            let holder =
+                self.holder.map(|holder| jni.get_field_unchecked(thread, holder, ReturnType::Object)?.l());
+            let holder = holder.transpose()?.map(|holder| jni.auto_local(holder));
+            let owner = holder.as_deref().unwrap_or(thread);
+            jni.get_field_unchecked(owner, self.status, ReturnType::Primitive(Primitive::Int))?.i()
+        };
+        status().is_ok_and(|status| status & sys::JVMTI_THREAD_STATE_ALIVE as i32 != 0)
     }
 
     /// A thread that attaches through JNI is listed as live before its constructor has given it an id.
@@ -57,21 +84,16 @@ pub fn current_thread<'local>(jvmti: Jvmti) -> Option<JObject<'local>> {
     }
 }
 
-pub struct ThreadInfo {
-    pub name: String,
-    pub has_group: bool,
-}
-
-/// A null `thread` means the current one.
-pub fn thread_info(jvmti: Jvmti, jni: &JNIEnv, thread: &JObject) -> Option<ThreadInfo> {
+/// A null `thread` means the current one. The name is empty if the JVM does not tell it.
+pub fn thread_name(jvmti: Jvmti, jni: &JNIEnv, thread: &JObject) -> String {
     // SAFETY: zeros are a valid `jvmtiThreadInfo`. On success it holds a JVMTI string and two local references.
     unsafe {
         let mut info: sys::jvmtiThreadInfo = mem::zeroed();
-        jvmti_call!(jvmti, GetThreadInfo(thread.as_raw().cast(), &mut info)).ok()?;
+        let _ = jvmti_call!(jvmti, GetThreadInfo(thread.as_raw().cast(), &mut info));
         for reference in [info.thread_group, info.context_class_loader] {
             let _ = jni.delete_local_ref(JObject::from_raw(reference.cast()));
         }
-        Some(ThreadInfo { name: jvmti.take_string(info.name), has_group: !info.thread_group.is_null() })
+        jvmti.take_string(info.name)
     }
 }
 

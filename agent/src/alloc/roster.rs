@@ -1,10 +1,9 @@
 //! The live threads, kept by ThreadStart and ThreadEnd, and the last bytes of those that have ended.
 //!
 //! A `JavaThread` is read in place only if its ThreadEnd is certain to reach us, which happens on the
-//! thread itself before it is freed (`JavaThread::exit`) and takes the lock that a reader holds. That is so
-//! for a thread whose ThreadStart we saw, and for one that `adopt` proves not to have begun its exit,
-//! unless it started while ThreadEnd was being switched on.
-//! Addresses are forgotten before ThreadEnd is switched off, by us or by the JVM's death.
+//! thread itself before it is freed (`JavaThread::exit`) and takes the lock that a reader holds. HotSpot makes
+//! that certain only for a thread that starts while ThreadEnd is on. Any other is read through the kernel,
+//! which cannot fault, and its reading counts only if the thread is still alive afterwards.
 //!
 //! Nothing calls the JVM with the lock held: a debugger can suspend a thread in any such call.
 
@@ -12,7 +11,7 @@ use super::counter::Layout;
 use super::java::{self, ThreadFields};
 use crate::guard::Part;
 use crate::jvm::jvmti::{Jvmti, sys};
-use crate::jvm::memory::Address;
+use crate::jvm::memory::{Address, Prober};
 use crate::jvm::{self, Jvm};
 use jni::JNIEnv;
 use jni::objects::{GlobalRef, JObject};
@@ -29,8 +28,8 @@ static ROSTER: LazyLock<Mutex<Roster>> = LazyLock::new(Mutex::default);
 /// Keeps a late end of one session from switching off the events of the next.
 static SWITCH: Mutex<()> = Mutex::new(());
 
-const EVENTS: [sys::jvmtiEvent; 3] =
-    [sys::JVMTI_EVENT_THREAD_START, sys::JVMTI_EVENT_THREAD_END, sys::JVMTI_EVENT_VM_DEATH];
+const ENDS: [sys::jvmtiEvent; 2] = [sys::JVMTI_EVENT_THREAD_END, sys::JVMTI_EVENT_VM_DEATH];
+const STARTS: [sys::jvmtiEvent; 1] = [sys::JVMTI_EVENT_THREAD_START];
 
 #[derive(Default)]
 struct Roster {
@@ -38,15 +37,15 @@ struct Roster {
     watching: bool,
     /// Whether ThreadEnd has to stay off, since it would slow virtual threads.
     barred: bool,
-    /// The threads that ThreadEnd may pass over.
-    doubtful: HashSet<u64>,
     members: HashMap<u64, Member>,
     ended: Tally,
 }
 
 struct Member {
     thread: GlobalRef,
-    address: Option<Address>,
+    address: Address,
+    /// Whether its ThreadEnd is certain to reach us.
+    is_watched: bool,
     mark: Mark,
 }
 
@@ -57,27 +56,28 @@ pub struct Rise {
     pub bytes: u64,
 }
 
-impl Member {
-    #[inline]
-    fn read(&self, layout: &Layout) -> Option<u64> {
-        // SAFETY: a member is read only on the roster, so under the lock that its ThreadEnd has to take.
-        self.address.map(|address| unsafe { layout.read(address) })
-    }
-
-    fn advance(&mut self, id: u64, reading: u64) -> Option<Rise> {
-        let bytes = self.mark.advance(reading);
-        (bytes > 0).then(|| Rise { id, thread: self.thread.clone(), bytes })
-    }
-}
-
 impl Roster {
-    fn will_see_the_end_of(&self, id: u64) -> bool {
-        self.watching && !self.doubtful.contains(&id)
-    }
-
+    /// Call this before ThreadEnd is switched off, by us or by the JVM's death.
     fn stop_watching(&mut self) {
         self.watching = false;
-        self.members.values_mut().for_each(|member| member.address = None);
+        self.members.values_mut().for_each(|member| member.is_watched = false);
+    }
+
+    /// The readings that have risen, among the members that are `wanted`.
+    fn read(&self, layout: &Layout, prober: &Prober, wanted: impl Fn(u64) -> bool) -> HashMap<u64, u64> {
+        let (mut risen, mut unwatched) = (HashMap::new(), Vec::new());
+        let mut note =
+            |id, mark: Mark, reading| risen.extend((!mark.covers(reading)).then_some((id, reading)));
+        for (&id, member) in self.members.iter().filter(|(id, _)| wanted(**id)) {
+            if member.is_watched {
+                // SAFETY: its ThreadEnd has to take the lock that `self` is behind.
+                note(id, member.mark, unsafe { layout.read(member.address) });
+            } else {
+                unwatched.push((member.address, (id, member.mark)));
+            }
+        }
+        layout.read_wild(prober, &unwatched, |&(id, mark), reading| note(id, mark, reading));
+        risen
     }
 }
 
@@ -89,34 +89,28 @@ pub fn is_watching() -> bool {
     roster().watching
 }
 
-/// Switches the events on. Call `adopt` next, for the threads that run already.
-pub fn watch(jvmti: Jvmti, jni: &mut JNIEnv) -> Result<(), String> {
+/// Switches the events on, and adopts the threads that run already, whose bytes count from `mark`.
+pub fn watch(jvm: &Jvm, jvmti: Jvmti, jni: &mut JNIEnv, mark: Mark) -> Result<(), String> {
     let _switch = SWITCH.lock();
     jvmti.set_callbacks(|callbacks| {
         callbacks.ThreadStart = Some(on_thread_start);
         callbacks.ThreadEnd = Some(on_thread_end);
         callbacks.VMDeath = Some(on_vm_death);
     })?;
-    if roster().barred {
-        return Ok(());
+    if !roster().barred {
+        jvmti.enable(&ENDS)?;
+        // So that every thread that is new to ThreadStart has started with ThreadEnd on.
+        adopt(jvm, jvmti, jni, mark);
     }
-    // ThreadEnd needs a JVMTI state, which a thread that starts during this call may never get. Making one for
-    // it is no cure: HotSpot touches another thread's state without a lock, while that thread may be freeing it.
-    let before = live_ids(jvmti, jni);
-    jvmti.enable(&EVENTS[1..])?;
-    let doubtful = &live_ids(jvmti, jni) - &before;
     let mut roster = roster();
-    (roster.watching, roster.doubtful) = (!roster.barred, doubtful);
+    roster.watching = !roster.barred;
+    let watching = roster.watching;
     drop(roster);
-    jvmti.enable(&EVENTS[..1])
-}
-
-fn live_ids(jvmti: Jvmti, jni: &mut JNIEnv) -> HashSet<u64> {
-    let mut ids = HashSet::new();
-    java::each_thread(jvmti, jni, |jni, thread| {
-        ids.extend(ThreadFields::find(jni).and_then(|fields| fields.id(jni, thread)))
-    });
-    ids
+    if watching {
+        jvmti.enable(&STARTS)?;
+    }
+    adopt(jvm, jvmti, jni, mark);
+    Ok(())
 }
 
 /// Switches the events off and forgets every thread.
@@ -126,28 +120,34 @@ pub fn close(jvmti: Jvmti) {
     let fresh = Roster { barred: roster.barred, ..Roster::default() };
     let _dropped_without_the_lock = mem::replace(&mut *roster, fresh);
     drop(roster);
-    let _ = jvmti.disable(&EVENTS);
+    switch_off(jvmti);
 }
 
-/// Adds the live threads that are not yet known, whose bytes count from `mark`.
+fn switch_off(jvmti: Jvmti) {
+    let _ = jvmti.disable(&STARTS).and(jvmti.disable(&ENDS));
+}
+
+/// Adds the live threads that are not yet known, whose bytes count from `mark`, and forgets the dead ones.
 pub fn adopt(jvm: &Jvm, jvmti: Jvmti, jni: &mut JNIEnv, mark: Mark) {
     let Some(fields) = ThreadFields::find(jni) else { return };
+    let mut live = HashSet::new();
     java::each_thread(jvmti, jni, |jni, thread| {
-        let Some(id) = fields.id(jni, thread).filter(|id| !roster().members.contains_key(id)) else { return };
-        let Ok(global) = jni.new_global_ref(thread) else { return };
-        roster().members.entry(id).or_insert_with(|| Member { thread: global.clone(), address: None, mark });
-        give_way_to_virtual_threads(jvm, jvmti, jni, thread);
-        // Up to JDK 18 `Thread.exit` clears the group, and ThreadEnd comes after that. So a thread that is
-        // on the roster and still has its group will yet take itself off.
-        if jvm.release.is_some_and(|release| release <= 18)
-            && java::thread_info(jvmti, jni, thread).is_some_and(|info| info.has_group)
-        {
-            let address = fields.address(jni, thread);
-            let mut roster = roster();
-            let address = address.filter(|_| roster.will_see_the_end_of(id));
-            roster.members.entry(id).and_modify(|member| member.address = address);
+        let Some(id) = fields.id(jni, thread) else { return };
+        live.insert(id);
+        if roster().members.contains_key(&id) {
+            return;
         }
+        let Some((address, global)) = fields.address(jni, thread).zip(jni.new_global_ref(thread).ok()) else {
+            return;
+        };
+        let new = || Member { thread: global.clone(), address, is_watched: false, mark };
+        roster().members.entry(id).or_insert_with(new);
+        give_way_to_virtual_threads(jvm, jvmti, jni, thread);
     });
+    // No thread at all means that the JVM did not answer.
+    let is_dead =
+        |id: &u64, member: &mut Member| !(member.is_watched || live.is_empty() || live.contains(id));
+    let _dropped_without_the_lock: Vec<_> = roster().members.extract_if(is_dead).collect();
 }
 
 /// Before JDK 25, ThreadEnd makes HotSpot build a JVMTI state for each virtual thread, under a global lock.
@@ -160,38 +160,31 @@ fn give_way_to_virtual_threads(jvm: &Jvm, jvmti: Jvmti, jni: &JNIEnv, thread: &J
         roster.barred = true;
         roster.stop_watching();
         drop(roster);
-        let _ = jvmti.disable(&EVENTS);
+        switch_off(jvmti);
     }
 }
 
-/// Reads every thread: in place where that is sound, and otherwise through `ask`, which answers for the id of
-/// a live thread. Also takes the bytes of the threads that have ended.
-pub fn sweep(layout: &Layout, jni: &JNIEnv, ask: impl Fn(u64) -> Option<u64>) -> (Vec<Rise>, Tally) {
-    let mut changed = Vec::new();
-    for (&id, member) in &roster().members {
-        let reading = member.read(layout);
-        if !reading.is_some_and(|reading| member.mark.covers(reading)) {
-            changed.push((id, reading));
-        }
-    }
-    // A buffer counts twice while it is being retired, so take the lower of two readings. This call waits
-    // for a pause to end, since a collector retires the buffers of idle threads too.
-    let _ = jni.exception_check();
+/// Reads every thread, and takes the bytes of those that have ended.
+pub fn sweep(layout: &Layout, prober: &Prober, jni: &mut JNIEnv) -> (Vec<Rise>, Tally) {
+    let first = roster().read(layout, prober, |_| true);
     let mut rises = Vec::new();
-    for (id, first) in changed {
-        let Some(first) = first.or_else(|| ask(id)) else {
-            let _dropped_without_the_lock = roster().members.remove(&id);
-            continue;
-        };
-        let again = roster().members.get(&id).map(|member| (member.mark, member.read(layout)));
-        if let Some((mark, second)) = again
-            && !mark.covers(first)
-        {
-            let reading = first.min(second.or_else(|| ask(id)).unwrap_or(first));
-            rises.extend(roster().members.get_mut(&id).and_then(|member| member.advance(id, reading)));
-        }
+    if !first.is_empty() {
+        // A buffer counts twice while it is being retired, so take the lower of two readings. This call waits
+        // for a pause to end, since a collector retires the buffers of idle threads too.
+        let _ = jni.exception_check();
+        let second = roster().read(layout, prober, |id| first.contains_key(&id));
+        rises
+            .extend(second.into_iter().filter_map(|(id, reading)| advance(jni, id, reading.min(first[&id]))));
     }
     (rises, mem::take(&mut roster().ended))
+}
+
+fn advance(jni: &mut JNIEnv, id: u64, reading: u64) -> Option<Rise> {
+    let thread = roster().members.get(&id)?.thread.clone();
+    // Otherwise the reading may be of freed memory.
+    ThreadFields::find(jni)?.is_alive(jni, &thread).then_some(())?;
+    let bytes = roster().members.get_mut(&id)?.mark.advance(reading);
+    Some(Rise { id, thread, bytes })
 }
 
 /// Runs the body of a callback about the current thread, with that thread's id.
@@ -222,9 +215,9 @@ unsafe extern "system" fn on_thread_start(
         let (address, global) = (Layout::get()?.current(jni), jni.new_global_ref(thread).ok()?);
         let mut roster = roster();
         if roster.watching {
-            let address = roster.will_see_the_end_of(id).then_some(address);
-            let new = || Member { thread: global.clone(), address: None, mark: Mark::ZERO };
-            roster.members.entry(id).or_insert_with(new).address = address;
+            let new = || Member { thread: global.clone(), address, is_watched: true, mark: Mark::ZERO };
+            // One that was adopted on its way here counts from its start too.
+            roster.members.entry(id).or_insert_with(new).mark.advance(0);
         }
         drop(roster);
         Some(())
@@ -241,7 +234,7 @@ unsafe extern "system" fn on_thread_end(
     let leave = |jvmti, jni: &mut JNIEnv, _: &JObject, id| {
         let mut member = roster().members.remove(&id)?;
         let bytes = member.mark.advance(Layout::get()?.read_own(jni, &mut 0));
-        let name = java::thread_info(jvmti, jni, &JObject::null()).map(|info| info.name).unwrap_or_default();
+        let name = java::thread_name(jvmti, jni, &JObject::null());
         roster().ended.add(Share { bytes, id, name, exited: true });
         Some(())
     };

@@ -1,14 +1,15 @@
 //! Each interval, writes what every thread allocated.
 
 use super::counter::Layout;
-use super::{java, roster};
+use super::java;
+use super::roster::{self, Rise};
 use crate::guard::Part;
 use crate::jvm::jvmti::Jvmti;
+use crate::jvm::memory::Prober;
 use crate::jvm::{Jvm, clock};
 use crate::sampler::Task;
 use crate::session::Setup;
 use jni::JNIEnv;
-use jni::sys::{self, jlong};
 use jvmpulse_core::alloc::threads::{EXITED, Mark, Share, Tally};
 use jvmpulse_core::event::{Alloc, Event, Note};
 use jvmpulse_core::units::{Bytes, Span, Uptime};
@@ -23,6 +24,7 @@ struct Threads {
     jvm: &'static Jvm,
     jvmti: Jvmti,
     layout: &'static Layout,
+    prober: Prober,
     period: Span,
     last_run: Uptime,
     /// What had been allocated before the session, plus what has been written since.
@@ -37,6 +39,7 @@ pub fn start(setup: &mut Setup) -> Result<(), String> {
         jvm,
         jvmti,
         layout: Layout::find(jvm, jvmti, setup.jni)?,
+        prober: Prober::new().map_err(|error| format!("cannot make a pipe: {error}"))?,
         period: setup.options.interval,
         last_run: Uptime(0),
         accounted: 0,
@@ -44,8 +47,8 @@ pub fn start(setup: &mut Setup) -> Result<(), String> {
     };
     // A session that failed to start, or whose task had a fault, has left its threads behind.
     roster::close(jvmti);
-    roster::watch(jvmti, setup.jni).inspect_err(|_| roster::close(jvmti))?;
-    roster::adopt(jvm, jvmti, setup.jni, if setup.attached { Mark::default() } else { Mark::ZERO });
+    let mark = if setup.attached { Mark::default() } else { Mark::ZERO };
+    roster::watch(jvm, jvmti, setup.jni, mark).inspect_err(|_| roster::close(jvmti))?;
     if setup.attached {
         threads.sweep(setup.jni);
         threads.accounted = threads.process_total(setup.jni).unwrap_or(0);
@@ -56,38 +59,18 @@ pub fn start(setup: &mut Setup) -> Result<(), String> {
 }
 
 impl Threads {
-    fn sweep(&self, jni: &JNIEnv) -> Tally {
-        let (rises, mut tally) = roster::sweep(self.layout, jni, |id| self.thread_total(jni, id));
-        for rise in rises {
+    fn sweep(&self, jni: &mut JNIEnv) -> Tally {
+        let (rises, mut tally) = roster::sweep(self.layout, &self.prober, jni);
+        for Rise { id, thread, bytes } in rises {
             // Asked each time, since threads are renamed.
-            let name = java::thread_info(self.jvmti, jni, &rise.thread).map(|info| info.name);
-            tally.add(Share {
-                bytes: rise.bytes,
-                id: rise.id,
-                name: name.unwrap_or_default(),
-                exited: false,
-            });
+            tally.add(Share { bytes, id, name: java::thread_name(self.jvmti, jni, &thread), exited: false });
         }
         tally
     }
 
-    fn thread_total(&self, jni: &JNIEnv, id: u64) -> Option<u64> {
-        type Get = unsafe extern "system" fn(*mut sys::JNIEnv, jlong) -> jlong;
-        let (jmm, id) = (self.jvm.jmm(jni)?, jlong::try_from(id).ok()?);
-        // SAFETY: the type is that of `jmm.h`. An id that no live thread has gives -1.
-        unsafe { jmm.function::<Get>(jmm.slots.one_thread_allocated_memory)?(jni.get_raw(), id) }
-            .try_into()
-            .ok()
-    }
-
-    /// Of all threads, the exited ones too. Only the JDKs with virtual threads need it, and JDK 8's is wrong.
+    /// Only the JDKs with virtual threads need it, and JDK 8's is wrong.
     fn process_total(&self, jni: &JNIEnv) -> Option<u64> {
-        type Get = unsafe extern "system" fn(*mut sys::JNIEnv) -> jlong;
-        let jmm = self.jvm.jmm(jni).filter(|_| self.jvm.release >= Some(21))?;
-        // SAFETY: the type is that of `jmm.h`.
-        unsafe { jmm.function::<Get>(jmm.slots.total_thread_allocated_memory)?(jni.get_raw()) }
-            .try_into()
-            .ok()
+        self.jvm.jmm(jni).filter(|_| self.jvm.release >= Some(21))?.allocated_bytes(jni)
     }
 }
 

@@ -11,7 +11,7 @@ use crate::sampler::Task;
 use jni::JNIEnv;
 use jvmpulse_core::event::{Event, Kind};
 use jvmpulse_core::gc::{Edge, Input};
-use jvmpulse_core::units::{Span, Uptime};
+use jvmpulse_core::units::Uptime;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
@@ -106,12 +106,6 @@ impl Task for Detach {
         static DETACH: Part = Part::new("GC detach");
         &DETACH
     }
-
-    fn period(&self) -> Span {
-        Span::from_millis(86_400_000)
-    }
-
-    fn run(&mut self, _: &mut JNIEnv, _: Uptime, _: &mut Vec<Event>) {}
 
     /// The others allocate as they finish, which may cause one more pause.
     fn finishes_last(&self) -> bool {

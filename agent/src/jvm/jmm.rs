@@ -9,38 +9,27 @@ use std::{mem, ptr};
 
 /// Where each version of the table keeps the functions that we call.
 #[derive(Clone, Copy)]
-pub struct Slots {
+struct Slots {
     version: jint,
-    /// Null in older updates of 8 and 11.
-    pub one_thread_allocated_memory: usize,
     /// Null in older updates of 11 and 17, and wrong on 8.
-    pub total_thread_allocated_memory: usize,
+    total_thread_allocated_memory: usize,
     long_attribute: usize,
     diagnostic_command: usize,
 }
 
-const fn slots(version: jint, [one, total, long_attribute, diagnostic_command]: [usize; 4]) -> Slots {
-    Slots {
-        version,
-        one_thread_allocated_memory: one,
-        total_thread_allocated_memory: total,
-        long_attribute,
-        diagnostic_command,
-    }
+const fn slots(version: jint, [total, long_attribute, diagnostic_command]: [usize; 3]) -> Slots {
+    Slots { version, total_thread_allocated_memory: total, long_attribute, diagnostic_command }
 }
 
-const SINCE_JDK_10: [Slots; 3] = [
-    slots(0x2004_0000, [10, 9, 13, 39]),
-    slots(0x2003_0000, [9, 32, 12, 38]),
-    slots(0x2002_0000, [1, 31, 11, 37]),
-];
+const SINCE_JDK_10: [Slots; 3] =
+    [slots(0x2004_0000, [9, 13, 39]), slots(0x2003_0000, [32, 12, 38]), slots(0x2002_0000, [31, 11, 37])];
 
 /// JDK 9 answers to this version too, with another layout.
-const JDK_8: Slots = slots(0x2001_0000, [1, 0, 13, 39]);
+const JDK_8: Slots = slots(0x2001_0000, [0, 13, 39]);
 
 pub struct Jmm {
     table: Address,
-    pub slots: Slots,
+    slots: Slots,
 }
 
 impl Jmm {
@@ -57,7 +46,7 @@ impl Jmm {
     ///
     /// # Safety
     /// `slot` must come from `self.slots`, and `F` must be that function's pointer type in `jmm.h`.
-    pub unsafe fn function<F: Copy>(&self, slot: usize) -> Option<F> {
+    unsafe fn function<F: Copy>(&self, slot: usize) -> Option<F> {
         // SAFETY: the slot lies within the static table, and the caller vouches for the type.
         unsafe {
             (self.table + slot * size_of::<usize>())
@@ -76,6 +65,14 @@ impl Jmm {
                 self.function::<GetLongAttribute>(self.slots.long_attribute).expect("every version has it");
             get(jni.get_raw(), ptr::null_mut(), JMM_JVM_UPTIME_MS).max(0) as u64
         }
+    }
+
+    /// The bytes of all threads, the exited ones too.
+    pub fn allocated_bytes(&self, jni: &JNIEnv) -> Option<u64> {
+        type Get = unsafe extern "system" fn(*mut sys::JNIEnv) -> jlong;
+        // SAFETY: the type is that of `jmm.h`.
+        let bytes = unsafe { self.function::<Get>(self.slots.total_thread_allocated_memory)?(jni.get_raw()) };
+        bytes.try_into().ok()
     }
 
     /// Runs a `jcmd` command and gives its output. Some commands report their failure in that output.

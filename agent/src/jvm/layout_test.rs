@@ -36,7 +36,7 @@ fn each_function_and_callback_that_we_use_has_the_slot_that_jvmti_h_gives_it() {
         GetClassStatus GetCurrentThread GetExtensionEvents GetLineNumberTable GetLoadedClasses
         GetMethodDeclaringClass GetMethodName GetPhase GetStackTrace GetThreadInfo
         RelinquishCapabilities SetEventCallbacks SetEventNotificationMode SetExtensionEventCallback
-        SetHeapSamplingInterval SetThreadLocalStorage);
+        SetHeapSamplingInterval);
     assert_slots!(callbacks, jvmtiEventCallbacks:
         CompiledMethodLoad CompiledMethodUnload GarbageCollectionFinish GarbageCollectionStart
         ResourceExhausted SampledObjectAlloc ThreadEnd ThreadStart VMDeath VMInit VirtualThreadEnd);

@@ -138,8 +138,7 @@ unsafe extern "system" fn on_sample(
         let bytes = gaps.weigh(size as u64, wake(&jni, size as u64), luck)?;
         let (site, stack) = frames::current(jvmti, &jni);
         let origin = Origin { site, class: clipped(class_name(&java::signature(jvmti, &class))).into() };
-        let thread =
-            java::thread_info(jvmti, &jni, &JObject::null()).map(|info| info.name).unwrap_or_default();
+        let thread = java::thread_name(jvmti, &jni, &JObject::null());
         let object = jni.new_weak_ref(object).ok().flatten();
 
         let mut guard = lock(&GATHERED);

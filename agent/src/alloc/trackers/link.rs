@@ -4,7 +4,7 @@ use super::{TRACKERS, natives};
 use crate::alloc::{java, lock};
 use crate::guard::Part;
 use crate::jvm::jvmti::{Jvmti, jvmti_call};
-use crate::sampler::Task;
+use crate::sampler::{NEVER, Task};
 use crate::{entry, outbox};
 use jni::JNIEnv;
 use jni::objects::{JClass, JStaticFieldID, JValue, WeakRef};
@@ -88,8 +88,7 @@ impl Task for SecondSearch {
     }
 
     fn period(&self) -> Span {
-        const A_DAY: Span = Span::from_millis(24 * 3_600_000);
-        self.0.map_or(A_DAY, |_| Span::from_millis(200))
+        self.0.map_or(NEVER, |_| Span::from_millis(200))
     }
 
     fn run(&mut self, jni: &mut JNIEnv, _: Uptime, _: &mut Vec<Event>) {
