@@ -46,7 +46,7 @@ pub struct Setup<'a, 'jni> {
     /// Whether the JVM ran before the session did.
     pub attached: bool,
     /// HotSpot's own log, where this JVM lets us tap it, or why not.
-    pub tap: Result<Tap, String>,
+    tap: Result<Tap, String>,
     pub summary: Arc<Mutex<Summary>>,
     pub sources: Vec<Box<dyn Source>>,
     pub tasks: Vec<Box<dyn Task>>,
@@ -61,9 +61,19 @@ impl Setup<'_, '_> {
         self.header.push(Unavailable { what: what.into(), why: why.into() }.into());
     }
 
+    /// Has HotSpot's log lines of an `-Xlog` selection go to the sources. Fails if this JVM cannot log those.
+    pub fn tap(&mut self, selection: &str) -> Result<(), String> {
+        self.tap.as_mut().map_err(|why| why.clone())?.select(self.jni, selection)
+    }
+
     pub fn note(&mut self, message: impl Into<String>) {
         self.header.push(Note { message: message.into() }.into());
     }
+}
+
+/// Finds, in one pass over libjvm, what any feature may need of it.
+pub fn look_up_symbols(jvm: &Jvm) {
+    jvm.look_up_symbols(gc::symbols().chain(jit::symbols()).chain([clock::ORIGIN_SYMBOL.into()]));
 }
 
 /// A fault in one feature's start leaves the others running.
@@ -111,6 +121,7 @@ impl Session {
                 "the last recording is still ending, as the JVM holds up its thread; try again".into()
             );
         }
+        look_up_symbols(jvm);
         let clock_fault = clock::set_origin(jvm, jni).err();
         let now = clock::now();
         let reserve = |part| Worker::reserve(part).map_err(|error| format!("cannot start a thread: {error}"));
@@ -151,8 +162,8 @@ impl Session {
         }
         start_features(&mut setup);
 
-        let Setup { tap, summary, sources, mut tasks, mut workers, header, jni, .. } = setup;
-        let tap = tap.ok().and_then(|tap| tap.start(jni, &mut tasks));
+        let Setup { tap, summary, sources, mut tasks, mut workers, header, .. } = setup;
+        let tap = tap.ok().and_then(|tap| tap.start(&mut tasks));
         let header: Vec<Event> = header.into_iter().map(|record| Event::new(now, record)).collect();
         header.iter().for_each(|event| summary.lock().unwrap().add(event));
         let (log_path, output, cut_short) =

@@ -2,9 +2,12 @@
 
 use super::caller::Caller;
 use super::{LIFECYCLE, current};
+use crate::guard::Part;
 use crate::jvm::jvmti::{Jvmti, sys};
 use crate::jvm::{self, Jvm};
 use crate::output::complain;
+use crate::session;
+use crate::worker::Worker;
 use jni::JNIEnv;
 use jni::sys::{JNI_ERR, JNI_OK, jint};
 use jvmpulse_core::control::{REPLY_VARIABLE, Reply};
@@ -13,6 +16,8 @@ use jvmti_bindings::sys::jni as raw;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::{env, process};
+
+static SYMBOLS: Part = Part::new("symbols");
 
 /// The options, and the text that they came from.
 static OPTIONS: OnceLock<(Options, String)> = OnceLock::new();
@@ -46,6 +51,8 @@ pub fn load(jvm: &'static Jvm, text: &str) -> jint {
         Ok(()) => PENDING.store(true, Relaxed),
         Err(why) => give_up(&why),
     }
+    // Meanwhile the JVM initialises, on one CPU. Without this thread the session's start does the same work.
+    let _ = Worker::spawn(&SYMBOLS, |_| session::look_up_symbols(jvm));
     JNI_OK
 }
 

@@ -3,7 +3,6 @@
 use super::heap;
 use crate::jvm::Jvm;
 use crate::jvm::memory::{Address, Slot};
-use crate::jvm::symbols::Symbols;
 use jvmpulse_core::gc::{G1State, Regions};
 use jvmpulse_core::units::Bytes;
 use std::mem;
@@ -43,13 +42,14 @@ pub struct CollectorState(Slot<[u8; 5]>);
 impl CollectorState {
     /// The state's place in the heap object differs from build to build, and no table names it. But the policy has
     /// an accessor that adds it to the heap's address, so we call that on a stand-in whose every field is the heap.
-    pub fn find(jvm: &Jvm, symbols: &Symbols) -> Option<CollectorState> {
+    pub fn find(jvm: &Jvm) -> Option<CollectorState> {
         /// Too short to do anything but load a field and add to it.
         const LONGEST_ACCESSOR: usize = 24;
         const POLICY_WORDS: usize = 4096;
         // The order of the fields was read in the source of these releases.
         jvm.release.filter(|release| (11..=25).contains(release))?;
-        let accessor = symbols.get(STATE_ACCESSOR).filter(|accessor| accessor.size <= LONGEST_ACCESSOR)?;
+        let accessor =
+            jvm.symbols().get(STATE_ACCESSOR).filter(|accessor| accessor.size <= LONGEST_ACCESSOR)?;
         let heap = heap::address(jvm)?;
         let stand_in = vec![heap; POLICY_WORDS];
         // SAFETY: the accessor takes only `this`, and reads one field of it: the stand-in is many times a policy's size.

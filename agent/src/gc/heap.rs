@@ -2,8 +2,7 @@
 
 use super::spaces::Spaces;
 use crate::jvm::Jvm;
-use crate::jvm::memory::{Address, Slot};
-use crate::jvm::symbols::Symbols;
+use crate::jvm::memory::{Address, Plain, Slot};
 use jvmpulse_core::event::Collector;
 use jvmpulse_core::gc::{Edge, Occupancy};
 use jvmpulse_core::units::Bytes;
@@ -42,8 +41,11 @@ fn getter_names(class: &str) -> [String; 2] {
     ["4used", "8capacity"].map(|method| format!("_ZNK{}{class}{method}Ev", class.len()))
 }
 
-pub fn symbols(collector: Option<Collector>) -> impl Iterator<Item = String> {
-    classes(collector).iter().flat_map(|class| getter_names(class))
+pub fn symbols() -> impl Iterator<Item = String> {
+    Collector::ALL
+        .into_iter()
+        .flat_map(|collector| classes(Some(collector)))
+        .flat_map(|class| getter_names(class))
 }
 
 pub fn address(jvm: &Jvm) -> Option<Address> {
@@ -51,7 +53,7 @@ pub fn address(jvm: &Jvm) -> Option<Address> {
 }
 
 /// A field of the heap, or of a part that it embeds, by the path of `(class, field)` that leads there.
-pub fn field<T: crate::jvm::memory::Plain>(jvm: &Jvm, path: &[(&str, &str)]) -> Option<Slot<T>> {
+pub fn field<T: Plain>(jvm: &Jvm, path: &[(&str, &str)]) -> Option<Slot<T>> {
     let offset: usize =
         path.iter().map(|(class, name)| jvm.structs.offset(class, name)).sum::<Option<_>>()?;
     let address = Some(address(jvm)? + offset).filter(|address| address.0.is_multiple_of(align_of::<T>()))?;
@@ -60,12 +62,12 @@ pub fn field<T: crate::jvm::memory::Plain>(jvm: &Jvm, path: &[(&str, &str)]) -> 
 }
 
 impl HeapReader {
-    pub fn find(jvm: &Jvm, symbols: &Symbols) -> Option<HeapReader> {
+    pub fn find(jvm: &Jvm) -> Option<HeapReader> {
         let collector = jvm.collector();
         let getters = classes(collector).iter().find_map(|class| {
             let [used, capacity] = getter_names(class).map(|name| {
                 // SAFETY: the mangled names say that these are methods without arguments. Both give a `size_t`.
-                Some(unsafe { mem::transmute::<usize, Getter>(symbols.get(&name)?.address.0) })
+                Some(unsafe { mem::transmute::<usize, Getter>(jvm.symbols().get(&name)?.address.0) })
             });
             Some(HeapReader::Getters { heap: address(jvm)?, used: used?, capacity: capacity? })
         });

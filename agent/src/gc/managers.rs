@@ -5,7 +5,6 @@
 
 use crate::jvm::Jvm;
 use crate::jvm::memory::{Address, Prober, Slot};
-use crate::jvm::symbols::Symbols;
 use jvmpulse_core::event::Collector;
 use jvmpulse_core::gc::{Completion, MAX_POOLS, RawUsage, Role};
 use jvmpulse_core::units::Uptime;
@@ -15,7 +14,7 @@ use std::sync::atomic::{Ordering::Acquire, fence};
 pub const MAX_MANAGERS: usize = 4;
 
 const MANAGERS: &str = "_ZN13MemoryService14_managers_listE";
-pub const POOL_LIST: &str = "_ZN13MemoryService11_pools_listE";
+const POOL_LIST: &str = "_ZN13MemoryService11_pools_listE";
 const EPOCH: &str = "_ZN10Management6_stampE";
 pub const SYMBOLS: [&str; 3] = [MANAGERS, POOL_LIST, EPOCH];
 
@@ -112,25 +111,25 @@ pub fn usual_names(jvm: &Jvm) -> Vec<String> {
     names.iter().map(|name| name.to_string()).collect()
 }
 
-fn list(jvm: &Jvm, symbols: &Symbols, symbol: &str) -> Option<Vec<Address>> {
+fn list(jvm: &Jvm, symbol: &str) -> Option<Vec<Address>> {
     // SAFETY: both lists are `GrowableArray`s of pointers, complete once the JVM has initialised.
-    unsafe { jvm.structs.pointers(symbols.slot::<Address>(symbol)?.get().non_null()?) }
+    unsafe { jvm.structs.pointers(jvm.symbols().slot::<Address>(symbol)?.get().non_null()?) }
 }
 
 /// Each pool's object, and its name.
-pub fn pools(jvm: &Jvm, symbols: &Symbols, prober: &Prober) -> Option<Vec<(Address, String)>> {
+pub fn pools(jvm: &Jvm, prober: &Prober) -> Option<Vec<(Address, String)>> {
     let named = |pool: Address| Some((pool, prober.name(prober.read(pool + WORD)?)?));
-    list(jvm, symbols, POOL_LIST)?.into_iter().map(named).collect()
+    list(jvm, POOL_LIST)?.into_iter().map(named).collect()
 }
 
 /// The collectors' managers, and the names of all pools in the order of their statistics.
-pub fn find(jvm: &Jvm, symbols: &Symbols) -> Option<(Vec<Manager>, Vec<String>)> {
+pub fn find(jvm: &Jvm) -> Option<(Vec<Manager>, Vec<String>)> {
     let prober = Prober::new().ok()?;
-    let pools: Vec<String> = pools(jvm, symbols, &prober)?.into_iter().map(|(_, name)| name).collect();
-    let epoch = symbols.slot::<u64>(EPOCH)?.get();
+    let pools: Vec<String> = pools(jvm, &prober)?.into_iter().map(|(_, name)| name).collect();
+    let epoch = jvm.symbols().slot::<u64>(EPOCH)?.get();
     let mut usual = usual_names(jvm).into_iter().filter(|_| jvm.release == Some(8));
     let mut managers = Vec::new();
-    for manager in list(jvm, symbols, MANAGERS)? {
+    for manager in list(jvm, MANAGERS)? {
         let words: Vec<Address> =
             (0..MANAGER_WORDS).map_while(|word| prober.read(manager + word * WORD)).collect();
         let own_name =

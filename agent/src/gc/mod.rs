@@ -5,20 +5,27 @@ mod cpu;
 mod g1;
 mod heap;
 mod managers;
+mod pools;
 mod probe;
 mod queue;
 mod safepoint;
 mod source;
 mod spaces;
 
-pub use heap::field as heap_field;
-pub use managers::{POOL_LIST, pools};
-
 use crate::jvm::Jvm;
 use crate::session::Setup;
-use jvmpulse_core::gc::{Layout, tap_selections};
+use jvmpulse_core::gc::tap_selections;
+
+pub fn symbols() -> impl Iterator<Item = String> {
+    probe::symbols().chain(pools::symbols())
+}
 
 pub fn start(setup: &mut Setup) {
+    start_pauses(setup);
+    setup.sources.push(Box::new(pools::PoolSource::new(setup)));
+}
+
+fn start_pauses(setup: &mut Setup) {
     let watch = match callbacks::watch(setup.jvm) {
         Ok(watch) => watch,
         Err(why) => return setup.unavailable("pauses", why),
@@ -26,7 +33,9 @@ pub fn start(setup: &mut Setup) {
     for (what, why) in &watch.probe.unavailable {
         setup.unavailable(what, why);
     }
-    if let Err(why) = tap_cycles(setup, &watch.probe.layout) {
+    if let Err(why) =
+        tap_selections(&watch.probe.layout).iter().try_for_each(|selection| setup.tap(selection))
+    {
         setup.unavailable("concurrent cycles and allocation stalls", why);
     }
     let source = source::GcSource::new(watch, setup.options.threshold, setup.attached);
@@ -43,11 +52,4 @@ pub fn start(setup: &mut Setup) {
 pub fn collectors(jvm: &Jvm) -> Vec<(String, u64)> {
     let managers = callbacks::watch(jvm).map_or(&[][..], |watch| &watch.probe.managers);
     managers.iter().map(|manager| (manager.name.clone(), manager.completed())).collect()
-}
-
-fn tap_cycles(setup: &mut Setup, layout: &Layout) -> Result<(), String> {
-    for selection in tap_selections(layout) {
-        setup.tap.as_mut().map_err(|why| why.clone())?.select(setup.jni, selection)?;
-    }
-    Ok(())
 }

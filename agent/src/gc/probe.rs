@@ -12,6 +12,11 @@ use jvmpulse_core::gc::{CauseText, Edge, Layout, Sample};
 
 const NEXT_ID: &str = "_ZN4GCId8_next_idE";
 
+pub fn symbols() -> impl Iterator<Item = String> {
+    let fixed = managers::SYMBOLS.into_iter().chain([NEXT_ID, g1::STATE_ACCESSOR]).map(String::from);
+    fixed.chain(safepoint::symbols()).chain(heap::symbols())
+}
+
 pub struct Probe {
     pub layout: Layout,
     /// What, and why.
@@ -40,16 +45,11 @@ impl Probe {
         use Collector::*;
         let collector = jvm.collector();
         let is = |any: &[Collector]| collector.is_some_and(|collector| any.contains(&collector));
-        let fixed = managers::SYMBOLS.into_iter().chain([NEXT_ID, g1::STATE_ACCESSOR]).map(String::from);
-        let names: Vec<String> = fixed.chain(safepoint::symbols()).chain(heap::symbols(collector)).collect();
-        let (symbols, no_symbols) = match jvm.symbols(&names.iter().map(String::as_str).collect::<Vec<_>>()) {
-            Ok(symbols) => (symbols, "this JVM keeps it in an unfamiliar form".to_string()),
-            Err(why) => (Default::default(), why),
-        };
+        let symbols = jvm.symbols();
         let counters = jvm.perf_counters();
         // Their statistics are matched with the callbacks' samples by time.
         let (managers, pools) =
-            clock::is_hotspots(jvm).then(|| managers::find(jvm, &symbols)).flatten().unwrap_or_default();
+            clock::is_hotspots(jvm).then(|| managers::find(jvm)).flatten().unwrap_or_default();
         let next_id = symbols.slot(NEXT_ID);
         let [young, full] =
             [0, 1].map(|kind| counters.number(&format!("sun.gc.collector.{kind}.invocations")));
@@ -74,8 +74,8 @@ impl Probe {
                 .zip(counters.text("sun.gc.lastCause"))
                 .map(Into::into)
                 .filter(|_| !is(&[Z])),
-            operations: is(&[Cms, G1, Z, Shenandoah]).then(|| Operations::find(&symbols, is(&[Z]))).flatten(),
-            current_id: next_id.and_then(|next_id| safepoint::current_id(jvm, &symbols, next_id)),
+            operations: is(&[Cms, G1, Z, Shenandoah]).then(|| Operations::find(symbols, is(&[Z]))).flatten(),
+            current_id: next_id.and_then(|next_id| safepoint::current_id(jvm, next_id)),
             next_id,
             total_collections: heap::field(jvm, &[("CollectedHeap", "_total_collections")]),
             invocations: young
@@ -83,21 +83,22 @@ impl Probe {
                 .map(Into::into)
                 .filter(|_| is(&[Cms]) || managers.is_empty() && is(&[Serial, Parallel, G1])),
             full_follows_young: counters.number("sun.gc.policy.fullFollowsScavenge"),
-            sync_time: SyncTime::find(jvm, &symbols),
-            heap: HeapReader::find(jvm, &symbols),
+            sync_time: SyncTime::find(jvm),
+            heap: HeapReader::find(jvm),
             regions: is(&[G1]).then(|| g1::RegionCounts::find(jvm)).flatten(),
-            g1_state: is(&[G1]).then(|| g1::CollectorState::find(jvm, &symbols)).flatten(),
+            g1_state: is(&[G1]).then(|| g1::CollectorState::find(jvm)).flatten(),
             cpu: is(&[Serial, Parallel, Cms, G1]).then(CpuClock::new),
             managers,
         };
         if !is(&[Epsilon]) {
-            probe.unavailable = probe.missing(jvm, &no_symbols);
+            probe.unavailable = probe.missing(jvm);
         }
         probe
     }
 
-    fn missing(&self, jvm: &Jvm, no_symbols: &str) -> Vec<(&'static str, String)> {
+    fn missing(&self, jvm: &Jvm) -> Vec<(&'static str, String)> {
         use Collector::*;
+        let no_symbols = jvm.symbols().excuse();
         let is = |any: &[Collector]| self.layout.collector.is_some_and(|collector| any.contains(&collector));
         let is_jdk_8 = self.layout.release == Some(8);
         let has_names = match is(&[Z, Shenandoah]) {

@@ -38,7 +38,8 @@ pub enum SyncTime {
 }
 
 impl SyncTime {
-    pub fn find(jvm: &Jvm, symbols: &Symbols) -> Option<SyncTime> {
+    pub fn find(jvm: &Jvm) -> Option<SyncTime> {
+        let symbols = jvm.symbols();
         let traced = symbols
             .slot(BEGAN)
             .zip(symbols.slot(SYNCED))
@@ -108,10 +109,10 @@ impl Operations {
 }
 
 /// `NamedThread::_gc_id` of the VM thread, which follows the last field that vmStructs names. JDK 8 has none.
-pub fn current_id(jvm: &Jvm, symbols: &Symbols, next_id: Slot<u32>) -> Option<Slot<u32>> {
+pub fn current_id(jvm: &Jvm, next_id: Slot<u32>) -> Option<Slot<u32>> {
     let offset = jvm.structs.offset("NamedThread", "_processed_thread")? + size_of::<usize>();
     let fits = jvm.release != Some(8) && offset + size_of::<u32>() <= jvm.structs.size_of("NamedThread")?;
-    let thread = symbols.slot::<Address>(VM_THREAD)?.get().non_null().filter(|_| fits)?;
+    let thread = jvm.symbols().slot::<Address>(VM_THREAD)?.get().non_null().filter(|_| fits)?;
     // SAFETY: the word lies within the VM thread's object, which lives as long as there are pauses.
     let id: Slot<u32> = unsafe { Slot::new(thread + offset) };
     // Between collections it is undefined, with all bits set.

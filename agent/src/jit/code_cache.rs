@@ -7,7 +7,6 @@ use crate::jvm::memory::Slot;
 use crate::writer::Source;
 use jvmpulse_core::event::{CodeCacheFull, CodeHeap, Event, Note};
 use jvmpulse_core::units::{Span, Uptime};
-use std::cell::OnceCell;
 
 static CODE_CACHE: Part = Part::new("code cache records");
 
@@ -15,11 +14,11 @@ const PERIOD: Span = Span::from_millis(1000);
 const COMPILER_STATE: &str = "_ZN13CompileBroker24_should_compile_new_jobsE";
 const TIMES_FULL_ON_8: &str = "_ZN9CodeCache19_codemem_full_countE";
 
+pub const SYMBOLS: [&str; 2] = [COMPILER_STATE, TIMES_FULL_ON_8];
+
 pub struct CodeCache {
     jvm: &'static Jvm,
     heaps: Vec<Watched>,
-    /// Looked up only when the cache is filling, since that takes a millisecond.
-    statics: OnceCell<Statics>,
     stopped: bool,
     due: Uptime,
 }
@@ -30,35 +29,17 @@ struct Watched {
     times_full: u32,
 }
 
-struct Statics {
-    compiler_state: Option<Slot<u32>>,
-    times_full: Option<Slot<u32>>,
-}
-
 impl CodeCache {
     /// A cache that filled before an attach is reported too: it may be why someone attached.
     pub fn new(jvm: &'static Jvm, gauges: Vec<Gauge>) -> CodeCache {
         let heaps =
             gauges.into_iter().map(|gauge| Watched { gauge, reported: None, times_full: 0 }).collect();
-        CodeCache { jvm, heaps, statics: OnceCell::new(), stopped: false, due: Uptime(0) }
-    }
-
-    fn statics(&self) -> &Statics {
-        self.statics.get_or_init(|| {
-            let symbols = self.jvm.symbols(&[COMPILER_STATE, TIMES_FULL_ON_8]).unwrap_or_default();
-            Statics {
-                compiler_state: symbols.slot(COMPILER_STATE),
-                times_full: symbols.slot(TIMES_FULL_ON_8),
-            }
-        })
+        CodeCache { jvm, heaps, stopped: false, due: Uptime(0) }
     }
 
     fn times_full(&self, gauge: &Gauge) -> u32 {
-        match gauge.times_full {
-            Some(count) => count.get(),
-            None if !gauge.is_past_half() => 0,
-            None => self.statics().times_full.map_or_else(|| self.has_stopped_for_good().into(), Slot::get),
-        }
+        let count = gauge.times_full.or_else(|| self.jvm.symbols().slot(TIMES_FULL_ON_8));
+        count.map_or_else(|| (gauge.is_past_half() && self.has_stopped_for_good()).into(), Slot::get)
     }
 
     fn has_stopped_for_good(&self) -> bool {
@@ -67,7 +48,7 @@ impl CodeCache {
 
     fn compiling_stopped(&self) -> Option<bool> {
         const RUNNING: u32 = 1;
-        let state = self.statics().compiler_state.map(|state| state.get() != RUNNING);
+        let state = self.jvm.symbols().slot::<u32>(COMPILER_STATE).map(|state| state.get() != RUNNING);
         state.or_else(|| self.has_stopped_for_good().then_some(true))
     }
 

@@ -20,7 +20,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 static MEMORY: Part = Part::new("compiler memory");
 
 const WHAT: &str = "the memory that compilations use";
-const TABLE: &str = "_ZL10_the_store";
+pub const TABLE_SYMBOL: &str = "_ZL10_the_store";
 const ROWS: usize = 64;
 const ROWS_LEFT_ALONE: usize = 16;
 
@@ -59,7 +59,7 @@ struct Table {
 
 impl Table {
     fn find(jvm: &Jvm) -> Option<Table> {
-        let address = jvm.symbols(&[TABLE]).ok()?.slot::<Address>(TABLE)?.get();
+        let address = jvm.symbols().slot::<Address>(TABLE_SYMBOL)?.get();
         Prober::new().ok()?.read::<[Row; ROWS]>(address)?;
         Some(Table { address, rows: [[0; 2]; ROWS], proven: 0 })
     }

@@ -22,6 +22,10 @@ use jvmpulse_core::units::Uptime;
 use rows::{Rows, Times};
 use subscription::Subscription;
 
+pub fn symbols() -> impl Iterator<Item = String> {
+    code_cache::SYMBOLS.into_iter().chain([memory::TABLE_SYMBOL]).map(String::from)
+}
+
 pub fn start(setup: &mut Setup) {
     start_rows(setup);
     match Heaps::find(&setup.jvm.structs).and_then(|heaps| heaps.gauges()) {
@@ -50,12 +54,12 @@ fn start_rows(setup: &mut Setup) {
 fn tap_compilers(setup: &mut Setup) -> Times {
     const DURATIONS: &str = "the durations of compilations";
     // Ends are asked for first: a start whose end went unheard would look like a failure.
-    let ends = select(setup, "nmethod+install=info");
-    if let Err(why) = select(setup, "jit+compilation=debug") {
+    let ends = setup.tap("nmethod+install=info");
+    if let Err(why) = setup.tap("jit+compilation=debug") {
         setup.unavailable(&format!("{DURATIONS}, and deoptimizations"), why);
         return Times::Neither;
     }
-    if select(setup, "deoptimization=debug").is_err() {
+    if setup.tap("deoptimization=debug").is_err() {
         setup.unavailable("the reasons for deoptimizations", "HotSpot logs them from JDK 21");
     }
     if ends.is_err() {
@@ -63,8 +67,4 @@ fn tap_compilers(setup: &mut Setup) -> Times {
         return Times::Start;
     }
     Times::StartAndEnd
-}
-
-fn select(setup: &mut Setup, selection: &str) -> Result<(), String> {
-    setup.tap.as_mut().map_err(|why| why.clone())?.select(setup.jni, selection)
 }

@@ -1,10 +1,13 @@
 //! The JVM's uptime clock, which is CLOCK_MONOTONIC less an origin that HotSpot keeps to itself.
 
 use super::Jvm;
+use super::memory::Slot;
 use jni::JNIEnv;
 use jvmpulse_core::units::{Uptime, WallTime};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::{Duration, SystemTime};
+
+pub const ORIGIN_SYMBOL: &str = "_ZL18initial_time_count";
 
 /// Zero until it is known.
 static ORIGIN: AtomicU64 = AtomicU64::new(0);
@@ -49,7 +52,8 @@ pub fn is_hotspots(jvm: &Jvm) -> bool {
 pub fn set_origin(jvm: &Jvm, jni: &JNIEnv) -> Result<(), String> {
     let jmm = jvm.jmm(jni);
     if ORIGIN.load(Relaxed) == 0 {
-        let origin = jmm.map_or(Monotonic::now().0, |jmm| watch_a_tick(|| jmm.uptime_millis(jni)));
+        let named = jvm.symbols().slot(ORIGIN_SYMBOL).map(Slot::get);
+        let origin = jmm.map_or(Monotonic::now().0, |jmm| find_origin(named, || jmm.uptime_millis(jni)));
         ORIGIN.store(origin, Relaxed);
     }
     jmm.map(drop).ok_or_else(|| {
@@ -58,8 +62,8 @@ pub fn set_origin(jvm: &Jvm, jni: &JNIEnv) -> Result<(), String> {
 }
 
 /// The JVM tells its uptime in whole milliseconds. Each answer bounds the origin, and two answers on either
-/// side of a tick pin it down. Being descheduled just then costs another tick.
-fn watch_a_tick(uptime_millis: impl Fn() -> u64) -> u64 {
+/// side of a tick pin it down. An origin that the symbol table has `named` needs only to lie within the bounds.
+fn find_origin(named: Option<u64>, uptime_millis: impl Fn() -> u64) -> u64 {
     const CLOSE_ENOUGH: u64 = 2_000;
     const MILLISECOND: u64 = 1_000_000;
     let give_up = Monotonic::now().0 + 50 * MILLISECOND;
@@ -68,6 +72,9 @@ fn watch_a_tick(uptime_millis: impl Fn() -> u64) -> u64 {
         let (before, uptime, after) = (Monotonic::now().0, uptime_millis() * MILLISECOND, Monotonic::now().0);
         earliest = earliest.max(before.saturating_sub(uptime + MILLISECOND));
         latest = latest.min(after.saturating_sub(uptime));
+        if let Some(named) = named.filter(|named| (earliest..=latest).contains(named)) {
+            return named;
+        }
         if latest.saturating_sub(earliest) <= CLOSE_ENOUGH || after > give_up {
             return earliest.midpoint(latest);
         }

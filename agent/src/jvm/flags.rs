@@ -36,7 +36,7 @@ impl Jvm {
         // SAFETY: the table is a static array of `count` flags, whose names are literals or, in the last one, null.
         unsafe {
             let mut flags = (0..count).map(|index| first + index * size);
-            let flag = flags.find(|flag| (*flag + name_at).read::<Address>().text() == Some(name))?;
+            let flag = flags.find(|flag| (*flag + name_at).read::<Address>().is_text(name))?;
             Some(Flag {
                 value: (flag + value_at).read::<Address>().non_null()?,
                 attributes: flag + attributes_at,

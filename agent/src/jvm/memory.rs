@@ -55,6 +55,17 @@ impl Address {
         // SAFETY: the caller vouches for the string.
         unsafe { CStr::from_ptr(self.non_null()?.0 as *const _) }.to_str().ok()
     }
+
+    /// Quicker than `text` in a search, since it stops at the first difference.
+    ///
+    /// # Safety
+    /// The address must be null or that of a C string.
+    #[inline]
+    pub unsafe fn is_text(self, expected: &str) -> bool {
+        // SAFETY: the comparison stops at the string's end at the latest.
+        let is_at = |(at, byte)| unsafe { (self + at).read::<u8>() == byte };
+        self.0 != 0 && expected.bytes().chain([0]).enumerate().all(is_at)
+    }
 }
 
 /// A value that the JVM keeps at one address for as long as it runs.

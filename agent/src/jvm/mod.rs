@@ -19,7 +19,7 @@ use jvmpulse_core::units::Bytes;
 use std::ffi::CStr;
 use std::ptr;
 use std::sync::OnceLock;
-use {jmm::Jmm, library::Library, perf::PerfCounters, structs::Structs};
+use {jmm::Jmm, library::Library, perf::PerfCounters, structs::Structs, symbols::Symbols};
 
 static JVM: OnceLock<Jvm> = OnceLock::new();
 
@@ -33,6 +33,7 @@ pub struct Jvm {
     /// 8, 11, 17 and so on. Prefer looking for what you need to comparing this.
     pub release: Option<u32>,
     jmm: OnceLock<Option<Jmm>>,
+    symbols: OnceLock<Symbols>,
 }
 
 /// # Safety
@@ -45,7 +46,7 @@ pub unsafe fn connect(vm: *mut JavaVM) -> &'static Jvm {
         let structs = library.as_ref().map(Structs::read).unwrap_or_default();
         let version = structs.static_text("Abstract_VM_Version", "_s_vm_release").map(String::from);
         let release = version.as_deref().and_then(release_of);
-        Jvm { vm, library, structs, version, release, jmm: OnceLock::new() }
+        Jvm { vm, library, structs, version, release, jmm: OnceLock::new(), symbols: OnceLock::new() }
     })
 }
 

@@ -46,15 +46,8 @@ impl<const COLUMNS: usize> Table<COLUMNS> {
         // SAFETY: a row whose name is null ends the table, and every other name is a string literal.
         let named = rows.map_while(|cells| Some((unsafe { cells[0].read::<Address>() }.non_null()?, cells)));
         // SAFETY: as above.
-        named.filter(move |(text, _)| unsafe { is_text(*text, name) }).map(|(_, cells)| cells)
+        named.filter(move |(text, _)| unsafe { text.is_text(name) }).map(|(_, cells)| cells)
     }
-}
-
-/// # Safety
-/// `text` must be a C string.
-unsafe fn is_text(text: Address, expected: &str) -> bool {
-    // SAFETY: the comparison stops at the first difference, so at the string's end at the latest.
-    expected.bytes().chain([0]).enumerate().all(|(at, byte)| unsafe { (text + at).read::<u8>() } == byte)
 }
 
 /// Each look-up scans a table, in some microseconds: keep what you find.
@@ -79,7 +72,7 @@ impl Structs {
         // SAFETY: the cells have the types of HotSpot's `VMStructEntry`, whose strings are literals.
         unsafe {
             let [_, _, type_name, is_static, offset, address] =
-                rows.find(|cells| is_text(cells[1].read(), name))?;
+                rows.find(|cells| cells[1].read::<Address>().is_text(name))?;
             Some(Field {
                 type_name: type_name.read::<Address>().text(),
                 offset: offset.read::<u64>() as usize,

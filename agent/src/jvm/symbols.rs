@@ -5,7 +5,9 @@ use super::memory::{Address, Plain, Slot};
 use memmap2::Mmap;
 use object::NativeEndian;
 use object::elf::{SHT_SYMTAB, STT_FUNC, STT_OBJECT};
-use object::read::elf::{FileHeader, Sym};
+use object::read::elf::{FileHeader, SectionHeader, Sym};
+use std::collections::HashMap;
+use std::ffi::CStr;
 use std::fs::File;
 
 #[cfg(target_pointer_width = "64")]
@@ -13,22 +15,31 @@ type Header = object::elf::FileHeader64<NativeEndian>;
 #[cfg(target_pointer_width = "32")]
 type Header = object::elf::FileHeader32<NativeEndian>;
 
+/// A prime.
+const BUCKETS: usize = 8191;
+
 #[derive(Clone, Copy, Debug)]
 pub struct Symbol {
     pub address: Address,
     pub size: usize,
 }
 
-#[derive(Default)]
-pub struct Symbols(Vec<(String, Symbol)>);
+pub struct Symbols {
+    /// Each name that was asked for.
+    found: HashMap<String, Option<Symbol>>,
+    /// Why there are none.
+    fault: Option<String>,
+}
 
 impl Symbols {
     pub fn get(&self, name: &str) -> Option<Symbol> {
-        self.iter().find(|(found, _)| *found == name).map(|(_, symbol)| symbol)
+        debug_assert!(self.found.contains_key(name), "`look_up_symbols` was not given {name}");
+        *self.found.get(name)?
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = (&str, Symbol)> {
-        self.0.iter().map(|(name, symbol)| (name.as_str(), *symbol))
+    /// Why something that takes symbols was not found.
+    pub fn excuse(&self) -> &str {
+        self.fault.as_deref().unwrap_or("this JVM keeps it in an unfamiliar form")
     }
 
     /// A static variable, if it has the size of a `T`.
@@ -42,9 +53,20 @@ impl Symbols {
 }
 
 impl Jvm {
-    /// Finds mangled names in one pass of about a millisecond, so ask for all at once.
-    /// A name has eight bytes or more.
-    pub fn symbols(&self, names: &[&str]) -> Result<Symbols, String> {
+    /// Finds mangled names, of eight bytes or more, in one pass of about a millisecond. Only the first call counts.
+    pub fn look_up_symbols(&self, names: impl Iterator<Item = String>) {
+        self.symbols.get_or_init(|| {
+            let mut found = names.map(|name| (name, None)).collect();
+            let fault = self.read_symbols(&mut found).err();
+            Symbols { found, fault }
+        });
+    }
+
+    pub fn symbols(&self) -> &Symbols {
+        self.symbols.get().expect("a session looks the symbols up first")
+    }
+
+    fn read_symbols(&self, wanted: &mut HashMap<String, Option<Symbol>>) -> Result<(), String> {
         let library = self.library.as_ref().ok_or("the JVM's library was not found")?;
         let file = File::open(&library.path).map_err(|error| format!("cannot read libjvm: {error}"))?;
         // SAFETY: the process runs from this very file, so it could not survive a change to it either.
@@ -55,35 +77,30 @@ impl Jvm {
         if !image.starts_with(&loaded) {
             return Err("libjvm was replaced on disk after this JVM started".into());
         }
-        scan(&image, library.base, names).ok_or_else(|| "libjvm has no symbol table".into())
+        scan(&image, library.base, wanted).ok_or_else(|| "libjvm has no symbol table".into())
     }
 }
 
-fn scan(image: &[u8], base: Address, names: &[&str]) -> Option<Symbols> {
+fn scan(image: &[u8], base: Address, wanted: &mut HashMap<String, Option<Symbol>>) -> Option<()> {
     let sections = Header::parse(image).ok()?.sections(NativeEndian, image).ok()?;
     let table = sections.symbols(NativeEndian, image, SHT_SYMTAB).ok().filter(|table| !table.is_empty())?;
-    let strings = object::read::elf::SectionHeader::data(
-        sections.section(table.string_section()).ok()?,
-        NativeEndian,
-        image,
-    )
-    .ok()?;
-    // Comparing one word first spares measuring some 60,000 names.
-    let opening = |name: &[u8]| name.first_chunk().copied().map(u64::from_ne_bytes);
-    let openings: Vec<u64> = names.iter().filter_map(|name| opening(name.as_bytes())).collect();
-    let defined = table.iter().filter(|symbol| {
-        matches!(symbol.st_type(), STT_OBJECT | STT_FUNC) && !symbol.is_undefined(NativeEndian)
-    });
-    let found = defined.filter_map(|symbol| {
-        let rest = strings.get(symbol.st_name(NativeEndian) as usize..)?;
-        opening(rest).filter(|opening| openings.contains(opening))?;
-        let name = std::ffi::CStr::from_bytes_until_nul(rest)
-            .ok()?
-            .to_str()
-            .ok()
-            .filter(|name| names.contains(name))?;
-        let (offset, size) = (symbol.st_value(NativeEndian) as usize, symbol.st_size(NativeEndian) as usize);
-        Some((name.into(), Symbol { address: base + offset, size }))
-    });
-    Some(Symbols(found.collect()))
+    let strings = sections.section(table.string_section()).ok()?.data(NativeEndian, image).ok()?;
+    // A filter on the first word spares measuring and hashing most of some 60,000 names.
+    let bucket = |name: &[u8]| Some(u64::from_le_bytes(*name.first_chunk()?) as usize % BUCKETS);
+    let mut may_be_wanted = [false; BUCKETS];
+    wanted.keys().filter_map(|name| bucket(name.as_bytes())).for_each(|bucket| may_be_wanted[bucket] = true);
+    for symbol in table.iter() {
+        if matches!(symbol.st_type(), STT_OBJECT | STT_FUNC)
+            && !symbol.is_undefined(NativeEndian)
+            && let Some(rest) = strings.get(symbol.st_name(NativeEndian) as usize..)
+            && bucket(rest).is_some_and(|bucket| may_be_wanted[bucket])
+            && let Ok(Ok(name)) = CStr::from_bytes_until_nul(rest).map(CStr::to_str)
+            && let Some(found) = wanted.get_mut(name)
+        {
+            let (offset, size) =
+                (symbol.st_value(NativeEndian) as usize, symbol.st_size(NativeEndian) as usize);
+            found.get_or_insert(Symbol { address: base + offset, size });
+        }
+    }
+    Some(())
 }

@@ -3,7 +3,6 @@
 mod exposition;
 mod families;
 mod http;
-mod pools;
 mod server;
 
 use crate::guard::Part;
@@ -27,9 +26,6 @@ static METRICS: Part = Part::new("metrics");
 const CLOSING: Duration = Duration::from_millis(200);
 
 pub fn start(setup: &mut Setup) {
-    if setup.options.gc {
-        setup.sources.push(Box::new(pools::PoolSource::new(setup)));
-    }
     if let Some(address) = &setup.options.metrics {
         match serve(setup, address.clone()) {
             Ok(serving) => setup.sources.push(Box::new(serving)),

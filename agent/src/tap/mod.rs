@@ -57,7 +57,7 @@ impl Tap {
     }
 
     /// `None` if nothing was selected.
-    pub fn start(self, _: &mut JNIEnv, tasks: &mut Vec<Box<dyn Task>>) -> Option<Tap> {
+    pub fn start(self, tasks: &mut Vec<Box<dyn Task>>) -> Option<Tap> {
         if self.selections.is_empty() {
             return None;
         }

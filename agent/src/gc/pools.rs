@@ -1,10 +1,9 @@
 //! Each memory pool's use between collections, as its MXBean would give it, without JNI or a lock.
 
-use crate::gc;
+use super::{heap, managers};
 use crate::guard::Part;
 use crate::jvm::Jvm;
 use crate::jvm::memory::{Address, Prober, Slot};
-use crate::jvm::symbols::Symbols;
 use crate::session::Setup;
 use crate::writer::Source;
 use jvmpulse_core::areas::is_code_heap;
@@ -44,6 +43,14 @@ const SAFEPOINT_STATE: &str = "_ZN20SafepointSynchronize6_stateE";
 
 /// Every pool has more virtual methods than this, and the getter is among the first.
 const FIRST_METHODS: usize = 5;
+
+fn getter_names() -> impl Iterator<Item = String> {
+    LOCK_FREE.into_iter().map(|class| format!("_ZN{}{class}16get_memory_usageEv", class.len()))
+}
+
+pub fn symbols() -> impl Iterator<Item = String> {
+    getter_names().chain([SAFEPOINT_STATE.into()])
+}
 
 /// HotSpot's `MemoryUsage`. A size that is not defined has all bits set.
 #[repr(C)]
@@ -95,22 +102,12 @@ struct Gauges {
 impl Gauges {
     /// Also tells why some pools have no gauge.
     fn find(jvm: &Jvm) -> (Gauges, Option<String>) {
-        let getters = LOCK_FREE.map(|class| format!("_ZN{}{class}16get_memory_usageEv", class.len()));
-        let names: Vec<&str> =
-            getters.iter().map(String::as_str).chain([gc::POOL_LIST, SAFEPOINT_STATE]).collect();
-        let symbols = match jvm.release {
-            Some(..=LAST_RELEASE) => jvm.symbols(&names),
-            _ => Err("this release of the JVM is unfamiliar".into()),
-        };
         let mut pools = g1_gauges(jvm).unwrap_or_default();
-        let added = symbols.as_ref().map_err(String::clone).and_then(|symbols| {
-            add_methods(jvm, symbols, &mut pools)
-                .ok_or_else(|| "this JVM keeps them in an unfamiliar form".into())
-        });
-        (
-            Gauges { pools, safepoint: symbols.ok().and_then(|symbols| symbols.slot(SAFEPOINT_STATE)) },
-            added.err(),
-        )
+        let gap = match jvm.release {
+            Some(..=LAST_RELEASE) => add_methods(jvm, &mut pools).is_none().then(|| jvm.symbols().excuse()),
+            _ => Some("this release of the JVM is unfamiliar"),
+        };
+        (Gauges { pools, safepoint: jvm.symbols().slot(SAFEPOINT_STATE) }, gap.map(String::from))
     }
 
     /// Nothing during a safepoint, where a collector may have moved half of what it will.
@@ -123,7 +120,7 @@ impl Gauges {
 
 fn g1_gauges(jvm: &Jvm) -> Option<Vec<(String, Gauge)>> {
     jvm.collector().filter(|collector| *collector == Collector::G1)?;
-    let in_heap = |name| gc::heap_field::<Address>(jvm, &[("G1CollectedHeap", name)]);
+    let in_heap = |name| heap::field::<Address>(jvm, &[("G1CollectedHeap", name)]);
     let support = in_heap("_monitoring_support").or_else(|| in_heap("_g1mm"))?.get().non_null()?;
     let gauge = |name: &str, prefixes: [&str; 2], max| {
         let slot = |figure| {
@@ -141,16 +138,14 @@ fn g1_gauges(jvm: &Jvm) -> Option<Vec<(String, Gauge)>> {
 }
 
 /// Gives a gauge to each pool that has none yet. Nothing if one is left without.
-fn add_methods(jvm: &Jvm, symbols: &Symbols, gauges: &mut Vec<(String, Gauge)>) -> Option<()> {
+fn add_methods(jvm: &Jvm, gauges: &mut Vec<(String, Gauge)>) -> Option<()> {
     let prober = Prober::new().ok()?;
-    let is_getter = |entry: &Address| {
-        symbols.iter().any(|(name, symbol)| symbol.address == *entry && name.ends_with("get_memory_usageEv"))
-    };
-    let pools = gc::pools(jvm, symbols, &prober)?;
+    let getters: Vec<_> = getter_names().filter_map(|name| Some(jvm.symbols().get(&name)?.address)).collect();
+    let pools = managers::pools(jvm, &prober)?;
     for (pool, name) in &pools {
         let vtable =
             prober.read::<Address>(*pool).and_then(|vtable| prober.read::<[Address; FIRST_METHODS]>(vtable));
-        if let Some(getter) = vtable.into_iter().flatten().find(is_getter)
+        if let Some(getter) = vtable.into_iter().flatten().find(|entry| getters.contains(entry))
             && gauges.iter().all(|(known, _)| known != name)
         {
             // SAFETY: the mangled name says that it is a method without arguments, which gives a `MemoryUsage`.
