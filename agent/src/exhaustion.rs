@@ -2,8 +2,8 @@
 
 use crate::guard::Part;
 use crate::jvm::clock;
-use crate::jvm::jmm::Jmm;
-use crate::jvm::jvmti::{Jvmti, sys};
+use crate::jvm::jvmti::{Environment, Jvmti, sys};
+use crate::jvm::log::UnifiedLog;
 use crate::outbox;
 use crate::sampler::Task;
 use crate::session::Setup;
@@ -17,7 +17,7 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
 
 static EXHAUSTION: Part = Part::new("exhaustion watch");
-static JVMTI: OnceLock<Result<Jvmti, String>> = OnceLock::new();
+static ENVIRONMENT: Environment = Environment::new();
 
 const EVENTS: &[sys::jvmtiEvent] = &[sys::JVMTI_EVENT_RESOURCE_EXHAUSTED];
 
@@ -42,9 +42,10 @@ impl Resource {
 
 pub fn start(setup: &mut Setup) {
     RESOURCES.iter().for_each(|resource| resource.count.store(0, SeqCst));
-    let watch = JVMTI.get_or_init(|| connect(setup)).clone().and_then(|jvmti| {
-        let jmm = setup.jvm.jmm(setup.jni).filter(|_| setup.jvm.release != Some(8));
-        let mut watch = Watch { jvmti, muted: jmm.and_then(|jmm| Muted::new(jmm, setup.jni)) };
+    let watch = connect(setup).and_then(|jvmti| {
+        let mute = |log| ["stdout", "stderr"].map(|stream| Muted::new(log, setup.jni, stream));
+        let mut watch =
+            Watch { jvmti, muted: setup.unified_log.map(mute).into_iter().flatten().flatten().collect() };
         jvmti.enable(EVENTS).inspect_err(|_| watch.switch_off(setup.jni)).map(|()| watch)
     });
     match watch {
@@ -57,7 +58,7 @@ pub fn start(setup: &mut Setup) {
 }
 
 fn connect(setup: &Setup) -> Result<Jvmti, String> {
-    let jvmti = Jvmti::new(setup.jvm)?;
+    let jvmti = ENVIRONMENT.get(setup.jvm)?;
     jvmti.add_capabilities(|capabilities| {
         capabilities.set_can_generate_resource_exhaustion_heap_events(true);
         capabilities.set_can_generate_resource_exhaustion_threads_events(true);
@@ -116,15 +117,13 @@ impl Source for Counts {
 /// Only there to end the watch, which takes a thread that is attached to the JVM.
 struct Watch {
     jvmti: Jvmti,
-    muted: Option<Muted>,
+    muted: Vec<Muted>,
 }
 
 impl Watch {
     fn switch_off(&mut self, jni: &mut JNIEnv) {
         let _ = self.jvmti.disable(EVENTS);
-        if let Some(muted) = self.muted.take() {
-            muted.undo(jni);
-        }
+        self.muted.drain(..).for_each(|muted| muted.undo(jni));
     }
 }
 
@@ -138,37 +137,42 @@ impl Task for Watch {
     }
 }
 
-/// Once an agent listens, HotSpot 17 and later announce each such event on the application's stdout, as an
-/// error of the tag `jvmti`. This switches that one tag off there, unless the user's `-Xlog` asks for it.
+/// Once an agent listens, HotSpot 17 and later announce each such event as an error of the tag `jvmti`, by default on
+/// the application's stdout. This switches that one tag off on a stream, unless the user's `-Xlog` asks for it.
 struct Muted {
-    jmm: &'static Jmm,
+    log: UnifiedLog,
+    stream: &'static str,
     level: String,
 }
 
 impl Muted {
-    fn new(jmm: &'static Jmm, jni: &mut JNIEnv) -> Option<Muted> {
-        let mut muted = None;
-        select_on_stdout(jmm, jni, |selections| {
-            let level = selections.split(',').next()?.strip_prefix("all=")?;
-            let by_default = matches!(level, "warning" | "error") && !selections.contains("jvmti");
-            muted = by_default.then(|| Muted { jmm, level: level.into() });
-            by_default.then(|| "jvmti=off".into())
-        });
-        muted
+    fn new(log: UnifiedLog, jni: &mut JNIEnv, stream: &'static str) -> Option<Muted> {
+        let (selections, decorators) = configuration(log, jni, stream)?;
+        let level = selections.split(',').next()?.strip_prefix("all=")?;
+        (matches!(level, "warning" | "error") && !selections.contains("jvmti")).then_some(())?;
+        let muted = Muted { log, stream, level: level.into() };
+        muted.set(jni, "off", &decorators);
+        Some(muted)
     }
 
     fn undo(self, jni: &mut JNIEnv) {
-        select_on_stdout(self.jmm, jni, |selections| {
-            selections.contains("jvmti=off").then(|| format!("jvmti={}", self.level))
-        });
+        if let Some((selections, decorators)) = configuration(self.log, jni, self.stream)
+            && selections.contains("jvmti=off")
+        {
+            self.set(jni, &self.level, &decorators);
+        }
+    }
+
+    /// `VM.log` resets decorators that it is not given.
+    fn set(&self, jni: &mut JNIEnv, level: &str, decorators: &str) {
+        let arguments = format!("output={} what=jvmti={level} decorators={decorators}", self.stream);
+        let _ = self.log.prepare(jni, &arguments).and_then(|change| change.apply(jni));
     }
 }
 
-/// Adds the selection that `choose` makes, given the present ones. `VM.log` resets decorators that it is not given.
-fn select_on_stdout(jmm: &Jmm, jni: &mut JNIEnv, choose: impl FnOnce(&str) -> Option<String>) -> Option<()> {
-    let outputs = jmm.diagnostic_command(jni, "VM.log list").ok()?;
-    let mut stdout = outputs.split_once("#0: stdout ")?.1.split_whitespace();
-    let (selection, decorators) = (choose(stdout.next()?)?, stdout.next()?);
-    let command = format!("VM.log output=stdout what={selection} decorators={decorators}");
-    jmm.diagnostic_command(jni, &command).ok().map(drop)
+/// The selections and the decorators in a line such as `#0: stdout all=warning uptime,level,tags`.
+fn configuration(log: UnifiedLog, jni: &mut JNIEnv, stream: &str) -> Option<(String, String)> {
+    let outputs = log.list(jni).ok()?;
+    let mut words = outputs.split_once(&format!(": {stream} "))?.1.split_whitespace().map(String::from);
+    words.next().zip(words.next())
 }

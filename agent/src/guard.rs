@@ -4,8 +4,8 @@ use crate::outbox;
 use crate::output::complain;
 use std::cell::Cell;
 use std::panic::{self, AssertUnwindSafe};
-use std::sync::Once;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use std::sync::{Mutex, MutexGuard, Once, PoisonError};
 
 thread_local! {
     /// The message and place of the panic that this thread is unwinding from.
@@ -57,6 +57,11 @@ impl Part {
             if outbox::is_open() { outbox::warn(message) } else { complain(message) }
         }
     }
+}
+
+/// A panic has switched its part off already, and what it left must not fail the other parts too.
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// Gives every part a new chance, so that none is off without this session's log saying so.

@@ -7,6 +7,7 @@ mod gc;
 mod guard;
 mod jit;
 mod jvm;
+mod memfd;
 mod metrics;
 mod outbox;
 mod output;

@@ -1,10 +1,11 @@
 //! One recording, from the JVM's start or an attach to its exit or a detach.
 
 use crate::guard::{self, Part};
+use crate::jvm::log::UnifiedLog;
 use crate::jvm::{Jvm, clock};
 use crate::output::{Log, LogPath};
 use crate::sampler::{self, SAMPLER, Task};
-use crate::tap::Tap;
+use crate::tap::{self, Tap};
 use crate::worker::Worker;
 use crate::writer::{Source, WRITER, Writer};
 use crate::{alloc, exhaustion, gc, jit, metrics, outbox};
@@ -15,7 +16,7 @@ use jvmpulse_core::summary::Summary;
 use std::path::PathBuf;
 use std::process;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::{Duration, Instant};
 
 /// The longest that the JVM's exit waits for us.
@@ -32,7 +33,7 @@ static STRAGGLERS: Mutex<Vec<Worker>> = Mutex::new(Vec::new());
 
 /// Waits for those threads and for `more`, and tells whether all have ended by `deadline`.
 fn await_stragglers(more: Vec<Worker>, deadline: Instant) -> bool {
-    let mut stragglers = STRAGGLERS.lock().unwrap_or_else(PoisonError::into_inner);
+    let mut stragglers = guard::lock(&STRAGGLERS);
     stragglers.extend(more);
     stragglers.retain(|worker| !worker.stop(deadline));
     stragglers.is_empty()
@@ -45,8 +46,10 @@ pub struct Setup<'a, 'jni> {
     pub options: &'a Options,
     /// Whether the JVM ran before the session did.
     pub attached: bool,
-    /// HotSpot's own log, where this JVM lets us tap it, or why not.
-    tap: Result<Tap, String>,
+    /// HotSpot's own log, where this JVM lets us change it.
+    pub unified_log: Option<UnifiedLog>,
+    /// Our output of that log, or why there is none.
+    tap: Result<tap::Output, String>,
     pub summary: Arc<Mutex<Summary>>,
     pub sources: Vec<Box<dyn Source>>,
     pub tasks: Vec<Box<dyn Task>>,
@@ -145,8 +148,10 @@ impl Session {
             cpus: std::thread::available_parallelism().ok().map(|cpus| cpus.get() as u32),
             heap_max: jvm.heap_max(),
         };
+        let unified_log = UnifiedLog::find(jvm, jni);
         let mut setup = Setup {
-            tap: Tap::open(jvm, jni),
+            unified_log: unified_log.clone().ok(),
+            tap: unified_log.and_then(|log| tap::Output::new(log, jni)),
             jvm,
             jni,
             options,
@@ -163,9 +168,9 @@ impl Session {
         start_features(&mut setup);
 
         let Setup { tap, summary, sources, mut tasks, mut workers, header, .. } = setup;
-        let tap = tap.ok().and_then(|tap| tap.start(&mut tasks));
+        let tap = tap.ok().and_then(|output| Tap::start(output, &mut tasks));
         let header: Vec<Event> = header.into_iter().map(|record| Event::new(now, record)).collect();
-        header.iter().for_each(|event| summary.lock().unwrap().add(event));
+        header.iter().for_each(|event| guard::lock(&summary).add(event));
         let (log_path, output, cut_short) =
             (log.path.clone(), log.start(header), Arc::<AtomicBool>::default());
         let writer = Writer { sources, tap, summary, output, cut_short: cut_short.clone(), _open: open };
@@ -219,7 +224,7 @@ impl Ending {
             });
         }
 
-        *ENDING.lock().unwrap_or_else(PoisonError::into_inner) = Some(Ending { writer, cut_short });
+        *guard::lock(&ENDING) = Some(Ending { writer, cut_short });
         if PROCESS.set(process::id()).is_ok() {
             // SAFETY: the library is never unloaded, so the function is still there at exit.
             unsafe { libc::atexit(at_exit) };
@@ -227,7 +232,7 @@ impl Ending {
     }
 
     fn take() -> Option<Ending> {
-        ENDING.lock().unwrap_or_else(PoisonError::into_inner).take()
+        guard::lock(&ENDING).take()
     }
 
     fn flush(self, began: Instant) {

@@ -1,6 +1,6 @@
 //! The agent's own threads: named, deaf to the application's signals, and never waited for without a limit.
 
-use crate::guard::Part;
+use crate::guard::{self, Part};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 use std::{io, mem, ptr, thread};
@@ -26,7 +26,7 @@ struct Shared {
 
 impl Shared {
     fn lock(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+        guard::lock(&self.state)
     }
 
     fn change(&self, change: impl FnOnce(&mut State)) {

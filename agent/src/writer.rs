@@ -2,7 +2,7 @@
 //! It is not attached to the JVM, so it keeps running during a pause. It polls, because waking it would
 //! cost a callback a system call.
 
-use crate::guard::Part;
+use crate::guard::{self, Part};
 use crate::jvm::clock;
 use crate::outbox;
 use crate::output::Output;
@@ -14,7 +14,7 @@ use jvmpulse_core::tap::Line;
 use jvmpulse_core::timeline::Timeline;
 use jvmpulse_core::units::{Span, Uptime};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
 pub static WRITER: Part = Part::new("writer");
@@ -81,7 +81,7 @@ impl Writer {
         let mut last = timeline.release(Uptime(u64::MAX));
         self.sum_up(&last);
         if !self.cut_short.load(Relaxed) {
-            let totals = self.summary.lock().unwrap_or_else(PoisonError::into_inner).totals();
+            let totals = guard::lock(&self.summary).totals();
             last.push(Event::new(clock::now(), totals));
         }
         self.output.close(last, stop.deadline().unwrap_or_else(Instant::now));
@@ -115,7 +115,7 @@ impl Writer {
 
     fn sum_up(&self, events: &[Event]) {
         if !events.is_empty() {
-            let mut summary = self.summary.lock().unwrap_or_else(PoisonError::into_inner);
+            let mut summary = guard::lock(&self.summary);
             events.iter().for_each(|event| summary.add(event));
         }
     }

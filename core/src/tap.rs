@@ -28,6 +28,12 @@ impl<'a> Line<'a> {
             message: rest.strip_prefix(' ')?,
         })
     }
+
+    /// The count in the line with which `-Xlog:async` admits a loss.
+    pub fn lines_lost(&self) -> Option<u64> {
+        let message = Some(self.message).filter(|_| self.tags.is_empty())?;
+        message.strip_suffix(" messages dropped due to async logging")?.trim_ascii().parse().ok()
+    }
 }
 
 /// HotSpot pads each decoration to the widest that it has written so far.

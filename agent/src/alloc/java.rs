@@ -1,19 +1,14 @@
 //! Questions about Java threads and classes. None of them runs Java code or allocates on the Java heap.
 
+use crate::jvm;
 use crate::jvm::jvmti::{Jvmti, jvmti_call, sys};
 use crate::jvm::memory::Address;
-use crate::jvm::{self, Jvm};
 use jni::JNIEnv;
 use jni::objects::{JFieldID, JObject};
 use jni::signature::{Primitive, ReturnType};
 use jvmti_bindings::sys::jni as raw;
 use std::sync::OnceLock;
 use std::{mem, ptr, slice};
-
-/// The environment in `slot`, made on first use and kept for later sessions.
-pub fn environment(slot: &OnceLock<Result<Jvmti, String>>, jvm: &Jvm) -> Result<Jvmti, String> {
-    slot.get_or_init(|| Jvmti::new(jvm)).clone()
-}
 
 /// Fields of `java.lang.Thread`.
 pub struct ThreadFields {

@@ -8,7 +8,6 @@ mod threads;
 mod trackers;
 
 use crate::session::Setup;
-use std::sync::{Mutex, MutexGuard, PoisonError};
 
 /// `alloc=off` silences only the threads: trackers and sites do nothing unless they are asked for.
 pub fn start(setup: &mut Setup) {
@@ -25,9 +24,4 @@ pub fn start(setup: &mut Setup) {
     {
         setup.unavailable("allocation sites", why);
     }
-}
-
-/// A panic has switched its part off already, and what it left must not fail the clean-up too.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

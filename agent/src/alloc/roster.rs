@@ -9,7 +9,7 @@
 
 use super::counter::Layout;
 use super::java::{self, ThreadFields};
-use crate::guard::Part;
+use crate::guard::{self, Part};
 use crate::jvm::jvmti::{Jvmti, sys};
 use crate::jvm::memory::{Address, Prober};
 use crate::jvm::{self, Jvm};
@@ -82,7 +82,7 @@ impl Roster {
 }
 
 fn roster() -> MutexGuard<'static, Roster> {
-    super::lock(&ROSTER)
+    guard::lock(&ROSTER)
 }
 
 pub fn is_watching() -> bool {

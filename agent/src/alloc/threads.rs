@@ -4,7 +4,7 @@ use super::counter::Layout;
 use super::java;
 use super::roster::{self, Rise};
 use crate::guard::Part;
-use crate::jvm::jvmti::Jvmti;
+use crate::jvm::jvmti::{Environment, Jvmti};
 use crate::jvm::memory::Prober;
 use crate::jvm::{Jvm, clock};
 use crate::sampler::Task;
@@ -13,9 +13,8 @@ use jni::JNIEnv;
 use jvmpulse_core::alloc::threads::{EXITED, Mark, Share, Tally};
 use jvmpulse_core::event::{Alloc, Event, Note};
 use jvmpulse_core::units::{Bytes, Span, Uptime};
-use std::sync::OnceLock;
 
-static ENVIRONMENT: OnceLock<Result<Jvmti, String>> = OnceLock::new();
+static ENVIRONMENT: Environment = Environment::new();
 
 const UNNAMED_EXITS: &str = "virtual threads are in use, and on this JDK watching threads end would slow them, \
     so a thread's bytes after its last sample are logged under \"(exited threads)\"";
@@ -34,7 +33,7 @@ struct Threads {
 
 pub fn start(setup: &mut Setup) -> Result<(), String> {
     let jvm = setup.jvm;
-    let jvmti = java::environment(&ENVIRONMENT, jvm)?;
+    let jvmti = ENVIRONMENT.get(jvm)?;
     let mut threads = Threads {
         jvm,
         jvmti,

@@ -1,21 +1,21 @@
 //! The one recording that a JVM can have at a time, and its end at the JVM's exit.
 
 use super::LIFECYCLE;
+use crate::guard;
 use crate::jvm::Jvm;
 use crate::jvm::jvmti::{Jvmti, jvmti_call, sys};
+use crate::memfd;
 use crate::session::Session;
 use jni::JNIEnv;
 use jvmpulse_core::control::{self, Recording, Reply, STATUS_NAME};
 use jvmpulse_core::options::Options;
 use jvmti_bindings::sys::jni as raw;
-use std::ffi::CString;
 use std::fs::File;
 use std::io::Write;
 use std::net::Shutdown;
-use std::os::fd::FromRawFd;
 use std::os::unix::net::UnixStream;
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, TryLockError};
+use std::sync::{Arc, Mutex, MutexGuard, TryLockError};
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
@@ -39,7 +39,7 @@ struct Active {
 }
 
 pub fn lock() -> MutexGuard<'static, Current> {
-    CURRENT.lock().unwrap_or_else(PoisonError::into_inner)
+    guard::lock(&CURRENT)
 }
 
 impl Current {
@@ -119,11 +119,7 @@ fn without_linked_folders(path: PathBuf) -> PathBuf {
 
 /// Lets the tool find the log through `/proc`, without a signal, and where attaching is switched off.
 fn publish(recording: &Recording) -> Option<File> {
-    let name = CString::new(STATUS_NAME).ok()?;
-    // SAFETY: the name is a C string. glibc before 2.27 has no function for this call.
-    let fd = unsafe { libc::syscall(libc::SYS_memfd_create, name.as_ptr(), libc::MFD_CLOEXEC) };
-    // SAFETY: the descriptor is new, and nothing else owns it.
-    let mut status = (fd >= 0).then(|| unsafe { File::from_raw_fd(fd as i32) })?;
+    let mut status = memfd::create(STATUS_NAME).ok()?;
     status.write_all(control::line(recording).as_bytes()).ok().map(|()| status)
 }
 

@@ -1,7 +1,7 @@
 //! Each memory pool's use between collections, as its MXBean would give it, without JNI or a lock.
 
 use super::{heap, managers};
-use crate::guard::Part;
+use crate::guard::{self, Part};
 use crate::jvm::Jvm;
 use crate::jvm::memory::{Address, Prober, Slot};
 use crate::session::Setup;
@@ -11,7 +11,7 @@ use jvmpulse_core::event::{Collector, Event, MemoryUse, Unavailable, Usage};
 use jvmpulse_core::summary::Summary;
 use jvmpulse_core::units::{Bytes, Span, Uptime};
 use std::mem;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 static POOLS: Part = Part::new("pool samples");
 
@@ -200,7 +200,7 @@ impl Source for PoolSource {
         let Some(samples) = gauges.read() else { return };
         self.due = Some(self.due + self.interval).filter(|due| *due > now).unwrap_or(now + self.interval);
         // A collection reports pools too, so "changed" is judged by the log and not by the last sample.
-        let summary = self.summary.lock().unwrap_or_else(PoisonError::into_inner);
+        let summary = guard::lock(&self.summary);
         for (pool, usage) in samples {
             if summary.gc.pools.get(pool).is_none_or(|logged| Usage { init: None, ..logged.now } != usage) {
                 out.push(Event::new(now, MemoryUse { pool: pool.into(), usage }));

@@ -2,15 +2,15 @@
 
 use super::callbacks::{BATCH, Watch};
 use super::queue::Batch;
-use crate::guard::Part;
+use crate::guard::{self, Part};
 use crate::writer::{POLL, Source};
 use jvmpulse_core::event::{Event, Record, Unavailable};
 use jvmpulse_core::gc::{Classifier, Input};
 use jvmpulse_core::options::Limit;
 use jvmpulse_core::tap::Line;
 use jvmpulse_core::units::{Span, Uptime};
+use std::sync::Mutex;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::{Mutex, PoisonError};
 
 static SOURCE: Part = Part::new("GC log");
 
@@ -42,7 +42,7 @@ impl GcSource {
         let polled: Vec<u64> =
             probe.managers.iter().map(|manager| if attached { manager.completed() } else { 0 }).collect();
         watch.seen.iter().zip(&polled).for_each(|(seen, index)| seen.store(*index, Relaxed));
-        let kept = KEPT.lock().unwrap_or_else(PoisonError::into_inner).take();
+        let kept = guard::lock(&KEPT).take();
         // An earlier session may have left samples behind.
         let (Ok(mut spare) | Err(mut spare)) =
             watch.queue.exchange(kept.unwrap_or_else(|| Batch::with_capacity(BATCH)));
@@ -101,7 +101,7 @@ impl Drop for GcSource {
     fn drop(&mut self) {
         if let Some(mut spare) = self.spare.take() {
             spare.release_unused_pages();
-            *KEPT.lock().unwrap_or_else(PoisonError::into_inner) = Some(spare);
+            *guard::lock(&KEPT) = Some(spare);
         }
     }
 }

@@ -3,7 +3,7 @@
 use super::Jvm;
 use super::memory::Address;
 use jni::JNIEnv;
-use jni::objects::JString;
+use jni::objects::{GlobalRef, JString};
 use jni::sys::{self, jint, jlong, jobject, jstring};
 use std::{mem, ptr};
 
@@ -77,9 +77,16 @@ impl Jmm {
 
     /// Runs a `jcmd` command and gives its output. Some commands report their failure in that output.
     pub fn diagnostic_command(&self, jni: &mut JNIEnv, command: &str) -> Result<String, String> {
+        Jmm::command(jni, command).and_then(|command| self.execute(jni, &command))
+    }
+
+    pub(super) fn command(jni: &mut JNIEnv, text: &str) -> Result<GlobalRef, String> {
+        with_references(jni, |jni| jni.new_global_ref(jni.new_string(text)?))
+    }
+
+    pub(super) fn execute(&self, jni: &mut JNIEnv, command: &GlobalRef) -> Result<String, String> {
         type Execute = unsafe extern "system" fn(*mut sys::JNIEnv, jstring) -> jstring;
-        let output = jni.with_local_frame(8, |jni| {
-            let command = jni.new_string(command)?;
+        with_references(jni, |jni| {
             // SAFETY: the type is that of `jmm.h`. The result is null or a local reference to a string.
             let output = unsafe {
                 let execute =
@@ -91,8 +98,16 @@ impl Jmm {
             }
             // SAFETY: it is a string, as above.
             unsafe { jni.get_string_unchecked(&output) }.map(String::from)
-        });
-        let _ = jni.exception_clear();
-        output.map_err(|error| format!("the JVM refused '{command}': {error}"))
+        })
     }
+}
+
+/// Frees the local references that `work` makes, and clears its exception, such as that of a full heap.
+fn with_references<T>(
+    jni: &mut JNIEnv,
+    work: impl FnOnce(&mut JNIEnv) -> jni::errors::Result<T>,
+) -> Result<T, String> {
+    let result = jni.with_local_frame(8, work);
+    let _ = jni.exception_clear();
+    result.map_err(|error| format!("the JVM refused a diagnostic command: {error}"))
 }

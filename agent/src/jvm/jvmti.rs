@@ -4,6 +4,7 @@ use super::Jvm;
 pub use jvmti_bindings::sys::jvmti as sys;
 use std::ffi::{CStr, c_char};
 use std::ptr;
+use std::sync::OnceLock;
 
 /// Calls a JVMTI function and gives a `Result<(), String>`. Unsafe, as the function is.
 /// It reads just that one slot: an older JVM's table is shorter than the one that we declare.
@@ -24,7 +25,20 @@ pub fn outcome(function: &str, status: Option<sys::jvmtiError>) -> Result<(), St
     }
 }
 
-/// Never disposed of, since a callback may still be running. Keep it for the next session.
+/// A feature's environment, made on first use and kept for later sessions.
+pub struct Environment(OnceLock<Result<Jvmti, String>>);
+
+impl Environment {
+    pub const fn new() -> Environment {
+        Environment(OnceLock::new())
+    }
+
+    pub fn get(&self, jvm: &Jvm) -> Result<Jvmti, String> {
+        self.0.get_or_init(|| Jvmti::new(jvm)).clone()
+    }
+}
+
+/// Never disposed of, since a callback may still be running.
 #[derive(Clone, Copy)]
 pub struct Jvmti(usize);
 

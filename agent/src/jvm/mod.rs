@@ -7,6 +7,7 @@ pub mod jvmti;
 #[cfg(test)]
 mod layout_test;
 pub mod library;
+pub mod log;
 pub mod memory;
 pub mod perf;
 pub mod structs;

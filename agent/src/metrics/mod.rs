@@ -5,7 +5,7 @@ mod families;
 mod http;
 mod server;
 
-use crate::guard::Part;
+use crate::guard::{self, Part};
 use crate::jvm::clock;
 use crate::output::complain;
 use crate::session::Setup;
@@ -17,7 +17,6 @@ use jvmpulse_core::units::Uptime;
 use std::io::{self, Write};
 use std::net::TcpListener;
 use std::os::unix::net::UnixStream;
-use std::sync::PoisonError;
 use std::time::{Duration, Instant};
 
 static METRICS: Part = Part::new("metrics");
@@ -37,9 +36,7 @@ pub fn start(setup: &mut Setup) {
 fn serve(setup: &Setup, address: (String, u16)) -> io::Result<Serving> {
     let collectors = if setup.options.gc { gc::collectors(setup.jvm) } else { Vec::new() };
     let summary = setup.summary.clone();
-    let page = move || {
-        families::page(&summary.lock().unwrap_or_else(PoisonError::into_inner), &collectors, clock::now())
-    };
+    let page = move || families::page(&guard::lock(&summary), &collectors, clock::now());
     let (bell, rung) = UnixStream::pair()?;
     // Looking up a host name can take seconds, which the JVM's start must not wait for.
     let worker = Worker::spawn(&METRICS, move |_| {

@@ -9,7 +9,7 @@ mod stream;
 
 pub use stream::complain;
 
-use crate::guard::Part;
+use crate::guard::{self, Part};
 use crate::outbox;
 use crate::worker::{Reserved, Worker};
 use backlog::{Backlog, Batch, Share};
@@ -22,7 +22,7 @@ use jvmpulse_core::units::Uptime;
 use std::collections::BTreeMap;
 use std::mem;
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
 static OUTPUT: Part = Part::new("output");
@@ -33,11 +33,11 @@ pub struct LogPath(Arc<Mutex<Option<PathBuf>>>);
 
 impl LogPath {
     pub fn get(&self) -> Option<PathBuf> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner).clone()
+        guard::lock(&self.0).clone()
     }
 
     fn set(&self, path: PathBuf) {
-        *self.0.lock().unwrap_or_else(PoisonError::into_inner) = Some(path);
+        *guard::lock(&self.0) = Some(path);
     }
 }
 

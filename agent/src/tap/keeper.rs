@@ -1,8 +1,9 @@
 //! Looks after our output of HotSpot's log: keeps it small, notices its removal, and removes it in the end.
 
 use super::spool::Spool;
+use super::{LOSS, Output};
 use crate::guard::Part;
-use crate::jvm::jmm::Jmm;
+use crate::jvm::log;
 use crate::sampler::Task;
 use crossbeam_channel::Sender;
 use jni::JNIEnv;
@@ -38,23 +39,16 @@ pub fn check_size_limit() -> Result<(), String> {
 }
 
 pub struct Keeper {
-    jmm: &'static Jmm,
-    selections: String,
-    /// `None` once HotSpot no longer has our output.
-    spool: Option<Arc<Spool>>,
+    /// `None` once HotSpot no longer has it.
+    output: Option<Output>,
     writer: Option<PathBuf>,
     successors: Sender<Arc<Spool>>,
     size_limit: u64,
 }
 
 impl Keeper {
-    pub fn new(
-        jmm: &'static Jmm,
-        selections: String,
-        spool: Arc<Spool>,
-        successors: Sender<Arc<Spool>>,
-    ) -> Self {
-        Keeper { jmm, selections, spool: Some(spool), writer: None, successors, size_limit: size_limit() }
+    pub fn new(output: Output, successors: Sender<Arc<Spool>>) -> Self {
+        Keeper { output: Some(output), writer: None, successors, size_limit: size_limit() }
     }
 
     /// Watching HotSpot's descriptor costs a thousandth of asking `VM.log list`.
@@ -68,38 +62,35 @@ impl Keeper {
     }
 
     /// Both spools are outputs for a moment, so that no line is lost. The reader skips the doubles.
-    fn replace(&mut self, jni: &mut JNIEnv, old: &Spool) -> Result<(), String> {
-        old.mark_as_being_replaced();
-        let new = Spool::new().and_then(|new| new.configure(self.jmm, jni, &self.selections).map(|()| new));
-        self.remove(jni);
-        let new = Arc::new(new?);
-        self.spool = Some(new.clone());
-        self.successors.try_send(new).map_err(|_| {
-            self.remove(jni);
-            "nothing reads its lines".into()
-        })
-    }
-
-    fn remove(&mut self, jni: &mut JNIEnv) {
-        if let Some(spool) = self.spool.take() {
-            let _ = spool.configure(self.jmm, jni, "all=off");
+    fn replace(&mut self, jni: &mut JNIEnv) -> Result<(), String> {
+        let Some(old) = self.output.take() else { return Ok(()) };
+        old.spool.mark_as_being_replaced();
+        let new = old.successor(jni);
+        old.remove(jni);
+        let new = new?;
+        if self.successors.try_send(new.spool.clone()).is_err() {
+            new.remove(jni);
+            return Err("nothing reads its lines".into());
         }
+        self.output = Some(new);
+        Ok(())
     }
 
     /// The error is a warning for the log.
     fn check(&mut self, jni: &mut JNIEnv) -> Result<(), String> {
-        const LOSS: &str = "compile times, deoptimizations, stalls and the ends of concurrent cycles";
-        let Some(spool) = self.spool.clone() else { return Ok(()) };
+        let Some(spool) = self.output.as_ref().map(|output| output.spool.clone()) else { return Ok(()) };
         if !self.is_connected(&spool) {
-            self.spool = None;
+            self.output = None;
             return Err(format!(
                 "our output of HotSpot's log was removed, as by `jcmd VM.log disable`: {LOSS} are missing from here on"
             ));
         }
         let size = spool.size();
         self.size_limit = size_limit();
-        if size > self.size_limit / 4 && self.successors.is_empty() || size > self.size_limit / 2 {
-            self.replace(jni, &spool).map_err(|why| {
+        // A reader that has yet to reach this spool gets twice as long. During a stall, the spool does not grow.
+        let fraction = if self.successors.is_empty() { 4 } else { 2 };
+        if size > self.size_limit / fraction && !log::is_stalled() {
+            self.replace(jni).map_err(|why| {
                 format!("our output of HotSpot's log was given up, as {why}: {LOSS} are missing from here on")
             })?;
         }
@@ -128,8 +119,10 @@ impl Task for Keeper {
     }
 
     fn finish(&mut self, jni: &mut JNIEnv, now: Uptime, out: &mut Vec<Event>) {
-        // Naming an output that HotSpot no longer has would open it anew, and truncate its unread lines.
+        // Finds out whether HotSpot still has the output.
         self.run(jni, now, out);
-        self.remove(jni);
+        if let Some(output) = self.output.take() {
+            output.remove(jni);
+        }
     }
 }

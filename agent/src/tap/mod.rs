@@ -1,26 +1,29 @@
 //! HotSpot's unified log, tapped in-process as one more output of `VM.log`. The user's outputs stay as they are.
 //!
-//! The writer thread reads the lines through `Tap`. Changing the output needs JNI, so `Keeper` does that
-//! on the sampler thread.
+//! Features choose its lines on an `Output`, and the writer thread reads them through `Tap`. Changing the output needs
+//! JNI, so from then on `Keeper` does that, on the sampler thread.
 
 mod keeper;
+mod output;
 mod spool;
 
-use crate::jvm::Jvm;
-use crate::jvm::jmm::Jmm;
+pub use output::Output;
+
+use crate::outbox;
 use crate::sampler::Task;
 use crossbeam_channel::{Receiver, bounded};
-use jni::JNIEnv;
 use jvmpulse_core::tap::Line;
 use jvmpulse_core::units::Uptime;
 use keeper::Keeper;
 use spool::Spool;
 use std::collections::HashSet;
+use std::mem;
 use std::sync::Arc;
 
+/// What the log lacks without the tap.
+const LOSS: &str = "compile times, deoptimizations, stalls and the ends of concurrent cycles";
+
 pub struct Tap {
-    jmm: &'static Jmm,
-    selections: Vec<String>,
     spool: Arc<Spool>,
     /// The spool that follows this one, once HotSpot has stopped writing to this one.
     successors: Receiver<Arc<Spool>>,
@@ -32,38 +35,12 @@ pub struct Tap {
 }
 
 impl Tap {
-    pub fn open(jvm: &'static Jvm, jni: &mut JNIEnv) -> Result<Tap, String> {
-        if jvm.release == Some(8) {
-            return Err("JDK 8 has no unified log".into());
-        }
-        let jmm = jvm.jmm(jni).ok_or("this JVM's management interface is unfamiliar")?;
-        keeper::check_size_limit()?;
-        Ok(Tap {
-            jmm,
-            selections: Vec::new(),
-            spool: Arc::new(Spool::new()?),
-            successors: crossbeam_channel::never(),
-            seen: HashSet::new(),
-            overlap: HashSet::new(),
-            buffer: Vec::new(),
-        })
-    }
-
-    /// Asks for lines with an `-Xlog` selection such as `gc+marking=info`. Fails if this JVM lacks those tags.
-    pub fn select(&mut self, jni: &mut JNIEnv, selection: &str) -> Result<(), String> {
-        self.spool.configure(self.jmm, jni, selection)?;
-        self.selections.push(selection.into());
-        Ok(())
-    }
-
     /// `None` if nothing was selected.
-    pub fn start(self, tasks: &mut Vec<Box<dyn Task>>) -> Option<Tap> {
-        if self.selections.is_empty() {
-            return None;
-        }
+    pub fn start(output: Output, tasks: &mut Vec<Box<dyn Task>>) -> Option<Tap> {
+        let spool = output.has_selections().then(|| output.spool.clone())?;
         let (sender, successors) = bounded(1);
-        tasks.push(Box::new(Keeper::new(self.jmm, self.selections.join(","), self.spool.clone(), sender)));
-        Some(Tap { successors, ..self })
+        tasks.push(Box::new(Keeper::new(output, sender)));
+        Some(Tap { spool, successors, seen: HashSet::new(), overlap: HashSet::new(), buffer: Vec::new() })
     }
 
     pub fn drain(&mut self, mut receive: impl FnMut(&Line)) {
@@ -75,13 +52,17 @@ impl Tap {
                 if self.spool.is_being_replaced() {
                     self.overlap.insert(key);
                 }
-                if !self.seen.contains(&key) {
+                if let Some(count) = line.lines_lost() {
+                    outbox::warn(format!(
+                        "-Xlog:async dropped {count} lines of ours: some {LOSS} are missing"
+                    ));
+                } else if !self.seen.contains(&key) {
                     receive(line);
                 }
             });
             let Ok(successor) = successor else { return };
             self.spool = successor;
-            self.seen = std::mem::take(&mut self.overlap);
+            self.seen = mem::take(&mut self.overlap);
         }
     }
 }

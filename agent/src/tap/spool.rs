@@ -1,11 +1,10 @@
 //! A memfd to which HotSpot appends its log. Unlike a pipe, it never makes the JVM wait for its reader.
 
-use crate::jvm::jmm::Jmm;
-use jni::JNIEnv;
-use jvmpulse_core::tap::{self, Line};
+use crate::memfd;
+use jvmpulse_core::tap::Line;
 use std::fs::{self, File};
 use std::io;
-use std::os::fd::{AsRawFd, FromRawFd, RawFd};
+use std::os::fd::AsRawFd;
 use std::os::unix::fs::{FileExt, MetadataExt};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::SeqCst};
@@ -25,32 +24,13 @@ pub struct Spool {
 
 impl Spool {
     pub fn new() -> Result<Spool, String> {
-        // SAFETY: the kernel only reads the name. glibc has no wrapper for this call before 2.27.
-        let fd = unsafe { libc::syscall(libc::SYS_memfd_create, c"jvmpulse".as_ptr(), libc::MFD_CLOEXEC) };
-        if fd < 0 {
-            return Err(format!("cannot make a memfd for HotSpot's log: {}", io::Error::last_os_error()));
-        }
-        // SAFETY: the descriptor is new, and nothing else owns it.
-        let file = unsafe { File::from_raw_fd(fd as RawFd) };
+        let file = memfd::create("jvmpulse")
+            .map_err(|error| format!("cannot make a memfd for HotSpot's log: {error}"))?;
         Ok(Spool { file, position: AtomicU64::new(0), being_replaced: AtomicBool::new(false) })
     }
 
-    fn path(&self) -> PathBuf {
+    pub fn path(&self) -> PathBuf {
         format!("/proc/self/fd/{}", self.file.as_raw_fd()).into()
-    }
-
-    /// Adds to what HotSpot writes here. With `all=off`, HotSpot closes and forgets the output.
-    pub fn configure(&self, jmm: &Jmm, jni: &mut JNIEnv, selection: &str) -> Result<(), String> {
-        let (path, decorators) = (self.path(), tap::DECORATORS);
-        let command = format!(
-            "VM.log output={} output_options=filecount=0 decorators={decorators} what={selection}",
-            path.display()
-        );
-        // The command succeeds even when it does nothing, and its answer says why.
-        match jmm.diagnostic_command(jni, &command)?.lines().find(|line| tap::is_refusal(line)) {
-            Some(why) => Err(format!("HotSpot does not log {selection}: {}", why.trim())),
-            None => Ok(()),
-        }
     }
 
     /// Whether `descriptor`, a path under `/proc/self/fd`, is open on this spool.

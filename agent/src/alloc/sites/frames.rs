@@ -1,6 +1,7 @@
 //! The stack of the current thread, in words.
 
-use crate::alloc::{java, lock};
+use crate::alloc::java;
+use crate::guard::lock;
 use crate::jvm::jvmti::{Jvmti, jvmti_call, sys};
 use jni::JNIEnv;
 use jni::objects::JObject;

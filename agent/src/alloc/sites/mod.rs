@@ -5,9 +5,9 @@
 mod frames;
 
 use super::counter::Layout;
-use super::{java, lock};
-use crate::guard::Part;
-use crate::jvm::jvmti::{Jvmti, jvmti_call, sys};
+use super::java;
+use crate::guard::{Part, lock};
+use crate::jvm::jvmti::{Environment, Jvmti, jvmti_call, sys};
 use crate::jvm::memory::Slot;
 use crate::jvm::{self, Jvm};
 use crate::sampler::Task;
@@ -23,11 +23,11 @@ use jvmti_bindings::sys::jni as raw;
 use std::cell::Cell;
 use std::hash::{BuildHasher, RandomState};
 use std::mem;
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
-use std::sync::{Mutex, OnceLock};
 
 static SITES: Part = Part::new("allocation sites");
-static ENVIRONMENT: OnceLock<Result<Jvmti, String>> = OnceLock::new();
+static ENVIRONMENT: Environment = Environment::new();
 /// What the callback has gathered in this interval, while a session samples.
 static GATHERED: Mutex<Option<Gathered>> = Mutex::new(None);
 static WANTED_GAP: AtomicU32 = AtomicU32::new(0);
@@ -73,7 +73,7 @@ pub fn start(setup: &mut Setup, gap: Bytes) -> Result<(), String> {
     // Older JVMs' function tables end before the function that sets the gap.
     let release = setup.jvm.release.filter(|release| *release >= 11);
     let gaps = Gaps::new(gap, release.ok_or("sampling allocations needs JDK 11 or later")?);
-    let jvmti = java::environment(&ENVIRONMENT, setup.jvm)?;
+    let jvmti = ENVIRONMENT.get(setup.jvm)?;
     jvmti.add_capabilities(|capabilities| capabilities.set_can_get_line_numbers(true))?;
     jvmti
         .add_capabilities(|capabilities| capabilities.set_can_generate_sampled_object_alloc_events(true))

@@ -1,7 +1,7 @@
 //! The trackers' figures. Each platform thread writes to a sheet of its own, so threads never contend,
 //! and a reader adds the sheets up.
 
-use crate::alloc::lock;
+use crate::guard::lock;
 use jvmpulse_core::alloc::trackers::{FIRST_KEYED, Figures, KEY_LIMIT, Key, Label, MAX_ROWS, Names, Row};
 use std::collections::HashMap;
 use std::sync::atomic::{AtomicU16, AtomicU64, Ordering::Relaxed};

@@ -1,8 +1,8 @@
 //! Connects each copy of the class `jvmpulse.Agent`, whatever its loader, and keeps its `session` field current.
 
 use super::{TRACKERS, natives};
-use crate::alloc::{java, lock};
-use crate::guard::Part;
+use crate::alloc::java;
+use crate::guard::{Part, lock};
 use crate::jvm::jvmti::{Jvmti, jvmti_call};
 use crate::sampler::{NEVER, Task};
 use crate::{entry, outbox};
@@ -14,6 +14,7 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicI32, Ordering::Relaxed};
 
 const NO_SESSION: i32 = 0;
+pub const FIRST_SESSION: i32 = NO_SESSION + 1;
 
 static SESSION: AtomicI32 = AtomicI32::new(NO_SESSION);
 static LAST_SESSION: AtomicI32 = AtomicI32::new(NO_SESSION);

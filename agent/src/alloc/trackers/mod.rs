@@ -9,9 +9,8 @@ mod mounts;
 mod natives;
 
 use super::counter::Layout;
-use super::{java, lock};
-use crate::guard::Part;
-use crate::jvm::jvmti::Jvmti;
+use crate::guard::{Part, lock};
+use crate::jvm::jvmti::Environment;
 use crate::sampler::Task;
 use crate::session::Setup;
 use jni::JNIEnv;
@@ -19,10 +18,10 @@ use jvmpulse_core::alloc::trackers::{MAX_ROWS, Written};
 use jvmpulse_core::event::Event;
 use jvmpulse_core::units::{Span, Uptime};
 use std::ffi::CString;
-use std::sync::{Mutex, OnceLock};
+use std::sync::Mutex;
 
 static TRACKERS: Part = Part::new("memory-use trackers");
-static ENVIRONMENT: OnceLock<Result<Jvmti, String>> = OnceLock::new();
+static ENVIRONMENT: Environment = Environment::new();
 /// The `trackers` option.
 static GLOBS: Mutex<Option<String>> = Mutex::new(None);
 
@@ -36,15 +35,14 @@ struct Trackers {
 }
 
 pub fn start(setup: &mut Setup) -> Result<(), String> {
-    let first_session = ENVIRONMENT.get().is_none();
-    let jvmti = java::environment(&ENVIRONMENT, setup.jvm)?;
+    let jvmti = ENVIRONMENT.get(setup.jvm)?;
     Layout::find(setup.jvm, jvmti, setup.jni)?;
     lock(&GLOBS).clone_from(&setup.options.trackers);
     books::restart();
     let switch = (setup.jvm.release >= Some(19)).then(|| mounts::Switch::allow(jvmti));
     let session = link::begin_session(setup.jni);
     // Once the library is loaded, classes find it themselves.
-    if first_session && setup.attached {
+    if session == link::FIRST_SESSION && setup.attached {
         link::find_classes(jvmti, setup.jni);
         setup.tasks.push(Box::new(link::SecondSearch(Some(jvmti))));
     }

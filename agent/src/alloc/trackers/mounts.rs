@@ -5,8 +5,7 @@
 use super::local::{self, Guest};
 use super::{TRACKERS, link};
 use crate::alloc::java::ThreadFields;
-use crate::alloc::lock;
-use crate::guard::Part;
+use crate::guard::{Part, lock};
 use crate::jvm::jvmti::{Jvmti, jvmti_call, sys};
 use crate::outbox;
 use crate::sampler::Task;
