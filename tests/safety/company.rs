@@ -36,13 +36,17 @@ fn flight_recorder_and_the_agent_both_record(jdk: &Jdk) {
     assert!(run.read("flight.jfr").starts_with("FLR"));
 }
 
-on_jdks!(a_debugger_port_and_a_java_agent_change_nothing: local jdk8 jdk25);
+on_jdks!(a_debugger_port_and_a_java_agent_change_nothing: local jdk8 jdk11 jdk25);
 fn a_debugger_port_and_a_java_agent_change_nothing(jdk: &Jdk) {
     let folder = tempfile::tempdir().unwrap();
     fs::write(folder.path().join("manifest"), "Premain-Class: Bystander\nCan-Retransform-Classes: true\n")
         .unwrap();
     succeed(Command::new(jdk.tool("jar")).current_dir(&folder).args(["cfm", "agent.jar", "manifest"]));
-    works_with(jdk, &[&format!("-javaagent:{}/agent.jar", folder.path().display())]);
+    let java_agent = format!("-javaagent:{}/agent.jar", folder.path().display());
+    works_with(jdk, &[&java_agent]);
+    let events = jdk.java().flags([java_agent]).agent(ALL_ON).run(WORK).events();
+    let left_out = records!(events, Unavailable).iter().any(|left| left.what.starts_with("rows for code"));
+    assert_eq!((left_out, records!(events, Dropped)), (jdk.release == 11, vec![]));
 
     let debugger = "-agentlib:jdwp=transport=dt_socket,server=y,suspend=n,address=127.0.0.1:0";
     let mut puppet = Puppet::start(observed(jdk, ALL_ON).flags([debugger]));

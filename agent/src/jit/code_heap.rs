@@ -67,7 +67,7 @@ impl Heaps {
         let heap = self.heaps.iter().find(|heap| (heap.start..heap.committed_end.get()).contains(&code))?;
         let mut segment = (code.0 - heap.start.0) >> heap.log2_segment_size;
         loop {
-            // SAFETY: the map is committed for every committed segment, and we only step back.
+            // SAFETY: the map is committed up to the end of a live blob, and we only step back.
             match unsafe { (heap.segment_map + segment).read::<u8>() } {
                 0 => return Some(heap.start + (segment << heap.log2_segment_size) + self.block_header),
                 FREE => return None,
@@ -94,8 +94,9 @@ pub struct Gauge {
 }
 
 impl Gauge {
-    /// The segment size comes just before the last named field, and the touched segments just after it.
-    /// On JDK 8 the free segments end the object. Later they are found from the heap's name, as is the count.
+    /// `CodeHeap` has, in this order: the segment size, its logarithm (the last field that vmStructs names), the
+    /// touched segments, and later the free ones. On JDK 8 those end the object. Newer ones have the heap's name three
+    /// words after them, and then four 32-bit fields before the count of times full.
     fn find(heap: Heap, size: usize, prober: &Prober) -> Option<Gauge> {
         const FREE_BEFORE_NAME: usize = 3 * WORD;
         const FULL_AFTER_NAME: usize = WORD + 4 * size_of::<u32>();

@@ -43,15 +43,20 @@ pub struct Counters {
     jvm: &'static Jvm,
     slots: Option<Slots>,
     base: [i64; 3],
+    /// How many compilations may have ended just before the base was taken, and been counted just after.
+    pub in_doubt: u64,
 }
 
 impl Counters {
-    pub fn new(jvm: &'static Jvm, attached: bool) -> Option<Counters> {
+    /// The totals count from the JVM's start, or else from now.
+    pub fn new(jvm: &'static Jvm, from_the_start: bool) -> Option<Counters> {
         let slots = Slots::find(jvm);
         let are_to_come =
-            !attached && jvm.release == Some(8) && jvm.is_on("UsePerfData") && jvm.is_on("UseCompiler");
-        let base = slots.filter(|_| attached).map_or([0; 3], |slots| slots.totals.map(Slot::get));
-        (slots.is_some() || are_to_come).then_some(Counters { jvm, slots, base })
+            from_the_start && jvm.release == Some(8) && jvm.is_on("UsePerfData") && jvm.is_on("UseCompiler");
+        let now = slots.filter(|_| !from_the_start);
+        let (base, in_doubt) =
+            now.map_or(([0; 3], 0), |now| (now.totals.map(Slot::get), now.threads.get() as u64));
+        (slots.is_some() || are_to_come).then_some(Counters { jvm, slots, base, in_doubt })
     }
 
     pub fn totals(&mut self) -> Totals {
@@ -60,10 +65,6 @@ impl Counters {
         let [compiled, failed, nanos] =
             [0, 1, 2].map(|at| (slots.totals[at].get() - self.base[at]).max(0) as u64);
         Totals { compiled, failed, nanos }
-    }
-
-    pub fn threads(&self) -> u64 {
-        self.slots.map_or(0, |slots| slots.threads.get() as u64)
     }
 
     /// Such as `java/lang/String charAt`.

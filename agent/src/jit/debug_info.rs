@@ -46,9 +46,7 @@ impl Restraint {
     pub fn reason_to_end(&mut self) -> Option<String> {
         let before = std::mem::replace(&mut self.libraries, loaded_libraries());
         let mut new = self.libraries.iter().filter(|library| !before.contains(library));
-        (before != self.libraries)
-            .then(|| new.find(|library| may_be_profiler(library)))?
-            .map(|agent| left_to(agent))
+        new.find(|library| may_be_profiler(library)).map(|agent| left_to(agent))
     }
 }
 

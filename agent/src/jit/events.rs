@@ -33,10 +33,9 @@ pub struct Events {
     /// Compilations that were queued or counted as dropped, without native wrappers.
     received: AtomicU64,
     unloaded: AtomicU64,
-    /// Before JDK 17, another agent's replay reaches us too, on that agent's thread.
+    /// On JDK 8, another agent's replay reaches us too, on that agent's thread.
     hears_replays_of_others: bool,
     service_thread: AtomicUsize,
-    replaying_thread: AtomicUsize,
 }
 
 impl Events {
@@ -64,9 +63,8 @@ impl Events {
             queue: Queue::new(),
             received: AtomicU64::new(0),
             unloaded: AtomicU64::new(0),
-            hears_replays_of_others: release < 17,
+            hears_replays_of_others: release == 8,
             service_thread: AtomicUsize::new(0),
-            replaying_thread: AtomicUsize::new(0),
         })
     }
 
@@ -85,10 +83,8 @@ impl Events {
     /// Asks for the code that is compiled already. That holds off safepoints while HotSpot walks the code
     /// cache, so it is only for a JVM that has just started.
     pub fn replay(&self) {
-        self.replaying_thread.store(this_thread(), Relaxed);
         // SAFETY: it takes no pointer. What it fails to deliver is counted as dropped in the end.
         let _ = unsafe { jvmti_call!(self.jvmti, GenerateEvents(sys::JVMTI_EVENT_COMPILED_METHOD_LOAD)) };
-        self.replaying_thread.store(0, Relaxed);
     }
 
     pub fn received(&self) -> u64 {
@@ -99,11 +95,11 @@ impl Events {
         self.unloaded.swap(0, Relaxed)
     }
 
-    /// Another agent's replay repeats old code, and on JDK 8 does not keep its class from being unloaded.
+    /// Another agent's replay repeats old code, and does not keep its class from being unloaded.
     fn is_replay_of_another(&self) -> bool {
-        let thread = this_thread();
-        let ours = [&self.service_thread, &self.replaying_thread];
-        if !self.hears_replays_of_others || ours.iter().any(|ours| ours.load(Relaxed) == thread) {
+        // SAFETY: it has no preconditions.
+        let thread = unsafe { libc::pthread_self() } as usize;
+        if !self.hears_replays_of_others || self.service_thread.load(Relaxed) == thread {
             return false;
         }
         // SAFETY: all zeros is a valid, empty answer. A null thread means this one. The name is JVMTI's
@@ -118,11 +114,6 @@ impl Events {
         }
         name != "Service Thread"
     }
-}
-
-fn this_thread() -> usize {
-    // SAFETY: it has no preconditions.
-    unsafe { libc::pthread_self() as usize }
 }
 
 fn is_repeat(id: u32) -> bool {
@@ -152,7 +143,8 @@ unsafe extern "system" fn on_load(
         {
             outbox::count_dropped(Kind::Compilation, 1);
         }
-        Some(events.received.fetch_add((!facts.native_wrapper).into(), Relaxed))
+        events.received.fetch_add((!facts.native_wrapper).into(), Relaxed);
+        Some(())
     });
 }
 

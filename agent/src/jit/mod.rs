@@ -7,7 +7,7 @@ mod code_heap;
 mod counters;
 mod debug_info;
 mod events;
-mod memory;
+mod memstat;
 mod nmethod;
 mod queue;
 mod rows;
@@ -20,10 +20,10 @@ use code_heap::Heaps;
 use counters::Counters;
 use jvmpulse_core::units::Uptime;
 use rows::{Rows, Times};
-use subscription::Subscription;
+use subscription::{Earlier, Subscription};
 
 pub fn symbols() -> impl Iterator<Item = String> {
-    code_cache::SYMBOLS.into_iter().chain([memory::TABLE_SYMBOL]).map(String::from)
+    code_cache::SYMBOLS.into_iter().chain([memstat::TABLE_SYMBOL]).map(String::from)
 }
 
 pub fn start(setup: &mut Setup) {
@@ -36,9 +36,12 @@ pub fn start(setup: &mut Setup) {
 
 fn start_rows(setup: &mut Setup) {
     let times = tap_compilers(setup);
-    let subscription = Subscription::start(setup).map_err(|why| setup.unavailable("compilations", why)).ok();
+    let earlier = Earlier::choose(setup);
+    let from_the_start = earlier != Earlier::LeftOut;
+    let subscription =
+        Subscription::start(setup, earlier).map_err(|why| setup.unavailable("compilations", why)).ok();
     // Only now, so that each compilation that they count has its event.
-    let counters = Counters::new(setup.jvm, setup.attached);
+    let counters = Counters::new(setup.jvm, from_the_start);
     if counters.is_none() && times != Times::StartAndEnd {
         setup.unavailable(
             "total compile time and failed compilations",
@@ -46,8 +49,8 @@ fn start_rows(setup: &mut Setup) {
         );
     }
     let events = subscription.map(|subscription| subscription.keep(setup, counters));
-    let memory = events.and_then(|_| memory::start(setup));
-    let since = if setup.attached { clock::now() } else { Uptime(0) };
+    let memory = events.and_then(|_| memstat::start(setup));
+    let since = if from_the_start { Uptime(0) } else { clock::now() };
     setup.sources.push(Box::new(Rows::new(events, counters, times, memory, since)));
 }
 

@@ -22,7 +22,7 @@ pub type Names<'a> = [&'a [u8]; 3];
 /// Where HotSpot keeps each field.
 pub struct Layout {
     heaps: Heaps,
-    kind: usize,
+    blob_name: usize,
     id: usize,
     tier: usize,
     tier_is_int: bool,
@@ -50,7 +50,7 @@ impl Layout {
         let tier = typed("nmethod", "_comp_level", &["int", "CompLevel"])?;
         Some(Layout {
             heaps: Heaps::find(structs)?,
-            kind: structs.offset("CodeBlob", "_name")?,
+            blob_name: structs.offset("CodeBlob", "_name")?,
             id: int("nmethod", "_compile_id")?,
             tier: tier.offset,
             tier_is_int: tier.type_name == Some("int") || structs.size_of("CompLevel")? == size_of::<i32>(),
@@ -72,6 +72,7 @@ impl Layout {
     /// # Safety
     /// `code` must be the address that a CompiledMethodLoad event gave, and the names must not outlive its
     /// callback. Until that returns, the event keeps the code, its method and its class from being freed.
+    /// `Earlier::choose` asks for a replay only where that holds of a replayed event too.
     pub unsafe fn read<'a>(&self, code: Address) -> Option<(Facts, Names<'a>)> {
         const STANDARD_ENTRY: i32 = -1;
         // SAFETY: the offsets are HotSpot's own, and the caller vouches that all they lead to is alive.
@@ -82,10 +83,10 @@ impl Layout {
                 slice::from_raw_parts((symbol + self.symbol_body).0 as *const u8, length)
             };
             let nmethod = self.heaps.blob_around(code)?;
-            let method = follow(follow(nmethod, self.method)?, self.const_method)?;
-            let pool = follow(method, self.constants)?;
+            let const_method = follow(follow(nmethod, self.method)?, self.const_method)?;
+            let pool = follow(const_method, self.constants)?;
             let constant = |index_at: usize| {
-                let index = usize::from((method + index_at).read::<u16>());
+                let index = usize::from((const_method + index_at).read::<u16>());
                 // JDK 8 marks some entries in their lowest bit.
                 follow(pool, self.pool_entries + index * size_of::<usize>())
                     .map(|entry| Address(entry.0 & !1))
@@ -97,8 +98,8 @@ impl Layout {
                 id: (nmethod + self.id).read(),
                 tier: if self.tier_is_int { tier.read::<i32>() as u8 } else { tier.read() },
                 osr: (nmethod + self.entry_bci).read::<i32>() != STANDARD_ENTRY,
-                native_wrapper: follow(nmethod, self.kind)?.text() == Some("native nmethod"),
-                bytecode_size: (method + self.bytecode_size).read(),
+                native_wrapper: follow(nmethod, self.blob_name)?.text() == Some("native nmethod"),
+                bytecode_size: (const_method + self.bytecode_size).read(),
             };
             Some((facts, names))
         }

@@ -21,28 +21,59 @@ const WAIT_FOR_BACKLOG: Duration = Duration::from_millis(200);
 pub struct Subscription {
     events: &'static Events,
     restraint: Option<Restraint>,
-    /// From JDK 9 the compilers start before any agent may hear of them. JDK 8 starts them after us.
     replay_is_due: bool,
     counters: Option<Counters>,
-    /// How many compilations may have ended just before an attach, and been counted just after it.
-    in_doubt: u64,
+}
+
+/// What becomes of the code that was compiled before the session.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Earlier {
+    /// JDK 8 starts its compilers after its agents.
+    Nothing,
+    ReplayedNow,
+    /// On the sampler, which keeps it out of the JVM's start.
+    ReplayedSoon,
+    LeftOut,
+}
+
+impl Earlier {
+    pub fn choose(setup: &mut Setup) -> Earlier {
+        // Before JDK 17 a replay does not keep its code alive, so it is safe only until application code has run.
+        let is_pristine = || {
+            let loaded = setup.jvm.perf_counters().number("sun.cls.appClassLoadCount");
+            loaded.is_some_and(|loaded| loaded.get() == 0)
+        };
+        match setup.jvm.release {
+            _ if setup.attached => Earlier::LeftOut,
+            Some(8) => Earlier::Nothing,
+            Some(17..) => Earlier::ReplayedSoon,
+            _ if is_pristine() => Earlier::ReplayedNow,
+            _ => {
+                let why = "this JDK reports them safely only if no other agent has run Java code yet";
+                setup.unavailable("rows for code from before the agent's start", why);
+                Earlier::LeftOut
+            }
+        }
+    }
 }
 
 impl Subscription {
-    pub fn start(setup: &mut Setup) -> Result<Subscription, String> {
+    pub fn start(setup: &mut Setup, earlier: Earlier) -> Result<Subscription, String> {
         let events = Events::of(setup.jvm)?;
         let (restraint, note) = Restraint::apply(setup.jvm);
         events.enable()?;
         note.into_iter().for_each(|note| setup.note(note));
-        let replay_is_due = !setup.attached && setup.jvm.release != Some(8);
-        Ok(Subscription { events, restraint, replay_is_due, counters: None, in_doubt: 0 })
+        if earlier == Earlier::ReplayedNow {
+            events.replay();
+        }
+        let replay_is_due = earlier == Earlier::ReplayedSoon;
+        Ok(Subscription { events, restraint, replay_is_due, counters: None })
     }
 
     /// Hands itself to the sampler. The counters tell it in the end whether any event is missing.
     pub fn keep(self, setup: &mut Setup, counters: Option<Counters>) -> &'static Events {
-        let in_doubt = counters.filter(|_| setup.attached).map_or(0, |counters| counters.threads());
         let events = self.events;
-        setup.tasks.push(Box::new(Subscription { counters, in_doubt, ..self }));
+        setup.tasks.push(Box::new(Subscription { counters, ..self }));
         events
     }
 
@@ -79,9 +110,7 @@ impl Task for Subscription {
         self.wait_for_backlog(finished);
         self.events.disable();
         self.restraint = None;
-        outbox::count_dropped(
-            Kind::Compilation,
-            finished.saturating_sub(self.events.received() + self.in_doubt),
-        );
+        let in_doubt = self.counters.map_or(0, |counters| counters.in_doubt);
+        outbox::count_dropped(Kind::Compilation, finished.saturating_sub(self.events.received() + in_doubt));
     }
 }
