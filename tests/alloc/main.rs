@@ -16,6 +16,16 @@ fn java(jdk: &Jdk, options: &str) -> Java {
     jdk.java().agent(&format!("format=json,gc=off,jit=off,{options}"))
 }
 
+/// Has glibc unmap each `JavaThread` that is freed, so that a later read of it crashes the JVM.
+fn with_freed_threads_unmapped(mut java: Java) -> Java {
+    java.command
+        .env("MALLOC_MMAP_THRESHOLD_", "1000")
+        .env("MALLOC_TOP_PAD_", "0")
+        .env("MALLOC_ARENA_MAX", "1");
+    java.command.env("GLIBC_TUNABLES", "glibc.malloc.tcache_count=0");
+    java
+}
+
 #[track_caller]
 fn assert_near(actual: u64, expected: u64, percent: u64) {
     assert!(actual.abs_diff(expected) * 100 <= expected * percent, "{actual} is not {expected} ± {percent}%");

@@ -1,6 +1,6 @@
 //! Allocation in a JVM that the agent joins and leaves.
 
-use crate::{MIB, assert_near, assert_no_jni_warning, java, tool};
+use crate::{MIB, assert_near, assert_no_jni_warning, java, tool, with_freed_threads_unmapped};
 use jvmpulse_test_support::{Java, Jdk, Running, on_jdks, records};
 use std::process::Command;
 
@@ -55,7 +55,9 @@ fn each_attach_counts_from_itself_also_in_classes_loaded_before(jdk: &Jdk) {
 
 on_jdks!(attaching_while_threads_come_and_go_counts_them_and_harms_none);
 fn attaching_while_threads_come_and_go_counts_them_and_harms_none(jdk: &Jdk) {
-    let mut jvm = jdk.java().flags(["-Xmx32m", "-XX:+UseSerialGC"]).spawn("AllocExits 2000000000 1");
+    let mut jvm = with_freed_threads_unmapped(jdk.java())
+        .flags(["-Xmx32m", "-XX:+UseSerialGC"])
+        .spawn("AllocExits 2000000000 1");
     jvm.wait_for("ready");
     for session in 0..3 {
         let log = format!("{session}.log");

@@ -1,9 +1,10 @@
 //! Sampled allocation sites, and their survivors.
 
-use crate::{MIB, assert_near, assert_no_jni_warning, java, tool};
+use crate::{MIB, assert_near, assert_no_jni_warning, java, tool, with_freed_threads_unmapped};
 use jvmpulse_core::event::{Event, Survivors};
-use jvmpulse_test_support::{Jdk, on_jdks, records};
+use jvmpulse_test_support::{Jdk, Puppet, on_jdks, records};
 use std::collections::HashMap;
+use std::fs;
 use std::path::PathBuf;
 use std::process::Command;
 use std::sync::OnceLock;
@@ -73,6 +74,36 @@ fn a_leak_ranks_first_among_the_survivors(jdk: &Jdk) {
         );
         assert!(first.estimated_bytes.0 < 22 * MIB, "{collector}: {first:?}");
     }
+}
+
+on_jdks!(g1_frees_sampled_humongous_garbage_at_once: jdk17 jdk25);
+fn g1_frees_sampled_humongous_garbage_at_once(jdk: &Jdk) {
+    let java = jdk.java().agent("format=json,sites=512k").flags(["-XX:+UseG1GC", "-Xmx128m"]);
+    let events = java.run("AllocLargeArrays").events();
+    let young: Vec<_> =
+        records!(events, Pause).into_iter().filter(|pause| pause.name.as_deref() == Some("Young")).collect();
+    assert!(
+        !young.is_empty() && young.iter().all(|pause| pause.heap.unwrap().after.0 < 16 * MIB),
+        "{young:?}"
+    );
+    assert_near(records!(events, Site).iter().map(|row| row.estimated_bytes.0).sum(), 512 * MIB, 2);
+    assert!(records!(events, Unavailable).iter().any(|left| left.what.starts_with("survivors among")));
+}
+
+on_jdks!(threads_that_attach_while_it_samples_may_outlive_the_session: jdk17 jdk21 jdk25);
+fn threads_that_attach_while_it_samples_may_outlive_the_session(jdk: &Jdk) {
+    let java = with_freed_threads_unmapped(jdk.java()).flags([format!("-agentpath:{}=visit", other_agent())]);
+    let mut puppet = Puppet::start(java.flags(["-Xmx32m"]));
+    let mut session = |options: &str, order: &str| {
+        tool("attach", &puppet.jvm, options);
+        fs::write(puppet.jvm.path(order), "").unwrap();
+        puppet.jvm.wait_for(&format!("visitors {order}"));
+        tool("detach", &puppet.jvm, "");
+    };
+    session("--sites 512k", "come");
+    session("", "go");
+    puppet.ask("gc 1");
+    puppet.finish();
 }
 
 on_jdks!(if_another_agent_samples_the_log_says_so_and_goes_on: jdk11 jdk25);

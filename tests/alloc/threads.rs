@@ -1,6 +1,6 @@
 //! Each thread's allocated bytes.
 
-use crate::{KIB, MIB, assert_near, assert_no_jni_warning, java};
+use crate::{KIB, MIB, assert_near, assert_no_jni_warning, java, with_freed_threads_unmapped};
 use jvmpulse_core::alloc::threads::{EXITED, MAX_POOLS, MAX_THREADS};
 use jvmpulse_core::event::Alloc;
 use jvmpulse_test_support::{Finished, Jdk, on_jdks, records};
@@ -68,6 +68,14 @@ fn exited_threads_add_up_beside_virtual_threads(jdk: &Jdk) {
     assert_near(sum(&records, |record| record.thread != "main"), 1000 * MIB, 2);
     assert_eq!(records.iter().any(|record| record.thread == EXITED), unnamed);
     assert_eq!(records!(events, Note).iter().any(|note| note.message.contains(EXITED)), unnamed);
+}
+
+on_jdks!(threads_whose_end_is_not_heard_of_are_read_without_harm: jdk21);
+fn threads_whose_end_is_not_heard_of_are_read_without_harm(jdk: &Jdk) {
+    let java = with_freed_threads_unmapped(java(jdk, "interval=10ms")).flags(["-Xmx64m", "-XX:+UseSerialGC"]);
+    let records = records!(java.run("AllocExits 4000 256 virtual").events(), Alloc);
+    assert!(records.iter().any(|record| record.thread.starts_with("job-")));
+    assert_near(sum(&records, |record| record.thread != "main"), 1000 * MIB, 2);
 }
 
 on_jdks!(large_arrays_are_counted);

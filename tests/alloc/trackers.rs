@@ -1,9 +1,10 @@
 //! The Java API.
 
 use crate::{KIB, MIB, assert_near, assert_no_jni_warning, java};
+use jvmpulse_core::alloc::MAX_NAME;
 use jvmpulse_core::alloc::trackers::{MAX_KEYS, MAX_TRACKERS};
-use jvmpulse_core::alloc::{MAX_NAME, OTHER};
 use jvmpulse_core::event::Tracker;
+use jvmpulse_core::summary::OTHER;
 use jvmpulse_test_support::{Finished, Jdk, on_jdks, records};
 
 /// The last word of a log on each tracker and key.

@@ -6,13 +6,13 @@ use crate::{HOT_METHODS, batch, define, has_note, hot_rows, jvmpulse, succeed};
 use jvmpulse_test_support::{Jdk, Running, on_jdks, records};
 use std::collections::BTreeSet;
 
-fn attach(jvm: &Running, log: &str) {
+pub fn attach(jvm: &Running, log: &str) {
     let (pid, log, library) = (jvm.pid().to_string(), jvm.path(log), jvmpulse_test_support::agent());
     let (log, library) = (log.to_str().unwrap(), library.to_str().unwrap());
     jvmpulse(&["attach", &pid, "--timeout", "60s", "--format", "json", "--file", log, "--library", library]);
 }
 
-fn detach(jvm: &Running) {
+pub fn detach(jvm: &Running) {
     jvmpulse(&["detach", &jvm.pid().to_string(), "--timeout", "60s"]);
 }
 

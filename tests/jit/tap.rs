@@ -1,12 +1,15 @@
 //! Our output of HotSpot's unified log, beside the user's.
 
-use crate::{HOT_METHODS, define, hot_rows, is_unavailable, run_loaders, succeed, wait_for_rows, watched};
+use crate::attach::{attach, detach};
+use crate::{
+    HOT_METHODS, batch, define, hot_rows, is_unavailable, run_loaders, succeed, wait_for_rows, watched,
+};
 use jvmpulse_test_support::{Java, Jdk, Running, on_jdks, records};
-use std::fs;
 use std::os::unix::fs::MetadataExt;
 use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
 use std::process::Command;
+use std::{fs, io, thread};
 
 pub fn jcmd(jdk: &Jdk, jvm: &Running, command: &str) -> String {
     let answer = Command::new(jdk.tool("jcmd")).arg(jvm.pid().to_string()).arg(command).output().unwrap();
@@ -82,6 +85,66 @@ fn the_memfd_is_replaced_before_the_file_size_limit_and_no_line_is_lost(jdk: &Jd
     assert_eq!(run.stderr, "");
     assert!(hot_rows(&events).iter().all(|row| row.duration.is_some()));
     assert_eq!((records!(events, Warning), records!(events, Dropped)), (vec![], vec![]));
+}
+
+/// A JVM whose asynchronous log goes to a FIFO that is full, and the FIFO's other end.
+fn with_stalled_log(java: Java) -> (Running, fs::File) {
+    let fifo = java.path("fifo");
+    assert!(Command::new("mkfifo").arg(&fifo).status().unwrap().success());
+    let log =
+        ["-Xlog:async", "-XX:AsyncLogBufferSize=100K", "-Xlog:jit+compilation=debug:file=fifo::filecount=0"];
+    let mut jvm = java.flags(log).spawn("JitLoaders keep");
+    let reader = fs::File::open(fifo).unwrap();
+    define(&mut jvm, 400, 400);
+    (jvm, reader)
+}
+
+fn drain(mut fifo: fs::File) {
+    thread::spawn(move || io::copy(&mut fifo, &mut io::sink()));
+}
+
+on_jdks!(an_attach_during_a_stall_of_the_users_async_log_does_not_stop_the_jvm: jdk17 jdk25);
+fn an_attach_during_a_stall_of_the_users_async_log_does_not_stop_the_jvm(jdk: &Jdk) {
+    let (mut jvm, fifo) = with_stalled_log(batch(jdk));
+    attach(&jvm, "jvmpulse.log");
+    jcmd(jdk, &jvm, "GC.run");
+    define(&mut jvm, 1, 401);
+    drain(fifo);
+    let events = succeed(jvm).events();
+    assert_eq!(hot_rows(&events).len(), HOT_METHODS);
+    assert!(records!(events, Unavailable).iter().any(|left| left.why.contains("stalled")));
+}
+
+on_jdks!(a_detach_during_such_a_stall_removes_our_output_after_it: jdk21);
+fn a_detach_during_such_a_stall_removes_our_output_after_it(jdk: &Jdk) {
+    let (jvm, fifo) = with_stalled_log(watched(jdk));
+    detach(&jvm);
+    jcmd(jdk, &jvm, "GC.run");
+    drain(fifo);
+    // The next recording starts only when the last has ended.
+    attach(&jvm, "next.log");
+    detach(&jvm);
+    assert!(spools(&jvm).is_empty());
+}
+
+on_jdks!(lines_that_async_logging_drops_are_reported: jdk17 jdk25);
+fn lines_that_async_logging_drops_are_reported(jdk: &Jdk) {
+    let (mut jvm, fifo) = with_stalled_log(watched(jdk));
+    define(&mut jvm, 400, 800);
+    drain(fifo);
+    jvm.wait_for_in("jvmpulse.log", "-Xlog:async dropped");
+}
+
+on_jdks!(a_detach_on_a_full_heap_removes_our_output: jdk17 jdk25);
+fn a_detach_on_a_full_heap_removes_our_output(jdk: &Jdk) {
+    let mut jvm = jdk.java().flags(["-Xmx16m", "-XX:+UseSerialGC"]).spawn("AllocFullHeap");
+    jvm.wait_for("filling");
+    attach(&jvm, "jvmpulse.log");
+    jvm.wait_for_in("jvmpulse.log", "\"jvmpulse-sampler\"");
+    jvm.send("");
+    jvm.wait_for("ready");
+    detach(&jvm);
+    assert_eq!(spools(&jvm), [] as [PathBuf; 0]);
 }
 
 #[test]

@@ -31,3 +31,9 @@ fn the_users_own_log_on_stdout_keeps_its_tags_and_decorators(jdk: &Jdk) {
     assert!(plain.contains("\nGC(0) Pause") && !plain.contains("Resource Exhausted"), "{plain}");
     assert!(stdout("-Xlog:jvmti").contains("Resource Exhausted"));
 }
+
+on_jdks!(warnings_that_the_user_moved_to_stderr_gain_no_line: jdk17 jdk25);
+fn warnings_that_the_user_moved_to_stderr_gain_no_line(jdk: &Jdk) {
+    let java = jdk.java().agent("").flags(["-Xmx16m", "-Xlog:disable", "-Xlog:all=warning:stderr"]);
+    assert_eq!(java.run("Exhaust heap 1").stderr, "");
+}

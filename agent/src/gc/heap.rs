@@ -61,6 +61,10 @@ pub fn field<T: Plain>(jvm: &Jvm, path: &[(&str, &str)]) -> Option<Slot<T>> {
     Some(unsafe { Slot::new(address) })
 }
 
+pub fn total_collections(jvm: &Jvm) -> Option<Slot<u32>> {
+    field(jvm, &[("CollectedHeap", "_total_collections")])
+}
+
 impl HeapReader {
     pub fn find(jvm: &Jvm) -> Option<HeapReader> {
         let collector = jvm.collector();

@@ -12,6 +12,9 @@ mod safepoint;
 mod source;
 mod spaces;
 
+pub use g1::region_size;
+pub use heap::total_collections;
+
 use crate::jvm::Jvm;
 use crate::session::Setup;
 use jvmpulse_core::gc::tap_selections;

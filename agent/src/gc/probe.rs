@@ -77,7 +77,7 @@ impl Probe {
             operations: is(&[Cms, G1, Z, Shenandoah]).then(|| Operations::find(symbols, is(&[Z]))).flatten(),
             current_id: next_id.and_then(|next_id| safepoint::current_id(jvm, next_id)),
             next_id,
-            total_collections: heap::field(jvm, &[("CollectedHeap", "_total_collections")]),
+            total_collections: heap::total_collections(jvm),
             invocations: young
                 .zip(full)
                 .map(Into::into)
@@ -107,8 +107,6 @@ impl Probe {
         };
         let lacks_active_region = matches!(self.heap, Some(HeapReader::RetiredRegions { .. }));
         let no_state = if is_jdk_8 { "JDK 8 does not reveal them" } else { no_symbols };
-        // The flag went in JDK 24, with the other mode.
-        let is_generational_z = is(&[Z]) && (jvm.release >= Some(24) || jvm.is_on("ZGenerational"));
         let checks = [
             ("pause names", !has_names || self.layout.collector.is_none(), no_symbols),
             ("causes", self.causes.is_none() && !is(&[Z]), "the JVM has no perf counters (-XX:-UsePerfData)"),
@@ -121,7 +119,7 @@ impl Probe {
             ),
             ("pools and promoted bytes", self.managers.is_empty(), no_symbols),
             ("concurrent cycles", self.managers.is_empty() && is(&[Cms, Shenandoah]), no_symbols),
-            ("ZGC's generations", self.managers.is_empty() && is_generational_z, no_symbols),
+            ("ZGC's generations", self.managers.is_empty() && jvm.has_generational_z(), no_symbols),
             ("time to safepoint", self.sync_time.is_none(), no_symbols),
             ("G1's subtypes, cycles and promoted bytes", is(&[G1]) && self.g1_state.is_none(), no_state),
             (

@@ -77,6 +77,11 @@ impl Jvm {
         chosen.or((self.release == Some(8)).then_some(Collector::Serial))
     }
 
+    pub fn has_generational_z(&self) -> bool {
+        // The flag went in JDK 24, with the other mode.
+        self.collector() == Some(Collector::Z) && (self.release >= Some(24) || self.is_on("ZGenerational"))
+    }
+
     pub fn heap_max(&self) -> Option<Bytes> {
         self.flag("MaxHeapSize").map(|flag| Bytes(flag.size() as u64))
     }

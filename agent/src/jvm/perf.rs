@@ -1,7 +1,4 @@
-//! The perf counters that `jstat` shows, read in place.
-//!
-//! HotSpot never unmaps them while it runs. JDK 8 frees a private copy of them just before the process ends,
-//! after VMDeath, so a reader must have stopped by then.
+//! The perf counters that `jstat` shows, read in place. HotSpot never unmaps them.
 
 use super::memory::{Address, Slot};
 use super::structs::Structs;

@@ -172,10 +172,10 @@ fn jit(page: &mut Page, summary: &Summary) {
     page.gauge("jvmpulse_code_cache_max_bytes", "The size of the code cache.")
         .sample(&[], code_cache.max.map(|bytes| bytes.0));
     page.counter("jvmpulse_code_cache_full_total", "Times that the code cache was found to have no room.")
-        .sample(&[], Some(jit.code_cache_full));
+        .sample(&[], code_cache.max.map(|_| jit.code_cache_full));
     page.gauge(
         "jvmpulse_compiling_stopped",
         "1 if the JVM stopped compiling because the code cache was full.",
     )
-    .sample(&[], Some(u8::from(jit.compiling_stopped)));
+    .sample(&[], code_cache.max.map(|_| u8::from(jit.compiling_stopped)));
 }

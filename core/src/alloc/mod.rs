@@ -6,8 +6,7 @@ pub mod survivors;
 pub mod threads;
 pub mod trackers;
 
-/// Stands for whatever did not fit a table or an interval's records.
-pub const OTHER: &str = "(other)";
+use crate::summary::OTHER;
 
 /// The most characters kept of a thread's, a tracker's or a key's name.
 pub const MAX_NAME: usize = 256;

@@ -25,13 +25,12 @@ pub struct Gaps {
 }
 
 impl Gaps {
-    /// Before JDK 25, HotSpot loses its place by up to a gap whenever an object misses the thread's allocation
-    /// buffer, which can skew a site by a third. So there it samples more often, and we thin
-    /// its samples out.
-    pub fn new(wanted: Bytes, release: u32) -> Gaps {
+    /// HotSpot's errors grow with the gap: before JDK 25 it loses its place whenever an object misses the thread's
+    /// allocation buffer, and brief threads all draw the same gaps. So it samples more often, and we thin that out.
+    pub fn new(wanted: Bytes) -> Gaps {
         const FINE_ENOUGH: u32 = 32 << 10;
         let wanted = wanted.0.min(i32::MAX as u64) as u32;
-        Gaps { wanted, jvm: if release < 25 { (wanted / 16).max(FINE_ENOUGH).min(wanted) } else { wanted } }
+        Gaps { wanted, jvm: (wanted / 16).max(FINE_ENOUGH).min(wanted) }
     }
 
     /// The bytes that the JVM's sample of an object stands for, if it is to be kept. `luck` is uniform in 0..1.
@@ -196,14 +195,14 @@ mod tests {
 
     #[test]
     fn a_small_object_stands_for_the_gap_and_a_huge_one_for_itself() {
-        let gaps = Gaps::new(Bytes(1 << 19), 25);
+        let gaps = Gaps { wanted: 1 << 19, jvm: 1 << 19 };
         assert_eq!(gaps.weigh(16, None, 1.0).map(f64::round), Some(f64::from((1 << 19) + 8)));
         assert_eq!(gaps.weigh(1 << 30, None, 1.0), Some(f64::from(1 << 30)));
     }
 
     #[test]
     fn of_samples_that_come_too_often_a_fair_share_is_kept() {
-        let gaps = Gaps::new(Bytes(1 << 19), 21);
+        let gaps = Gaps::new(Bytes(1 << 19));
         let kept =
             |size| (0..1600).filter_map(|n| gaps.weigh(size, None, (f64::from(n) + 0.5) / 1600.0)).count();
         assert_eq!((gaps.jvm, kept(16), kept(1 << 30)), (1 << 15, 100, 1600));

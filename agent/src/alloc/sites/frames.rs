@@ -35,22 +35,25 @@ pub fn forget() {
 }
 
 /// The site, and the stack with its innermost frame first.
-pub fn current(jvmti: Jvmti, jni: &JNIEnv) -> (Arc<str>, Vec<Arc<str>>) {
+pub fn current(jvmti: Jvmti, jni: &JNIEnv, thread: &JObject) -> (Arc<str>, Vec<Arc<str>>) {
     // SAFETY: zeros are valid frames. The JVM writes at most `WALKED` of them, and leaves `count` alone on failure.
     let (walked, count) = unsafe {
         let (mut walked, mut count): ([sys::jvmtiFrameInfo; WALKED], _) = (mem::zeroed(), 0);
         let _ = jvmti_call!(
             jvmti,
-            GetStackTrace(ptr::null_mut(), 0, WALKED as i32, walked.as_mut_ptr(), &mut count)
+            GetStackTrace(thread.as_raw().cast(), 0, WALKED as i32, walked.as_mut_ptr(), &mut count)
         );
         (walked, count as usize)
     };
     let (mut site, mut stack) = (None, Vec::with_capacity(count.min(KEPT + 1)));
     for frame in &walked[..count] {
         let frame = cached(jvmti, jni, frame);
-        let is_site = site.is_none() && !frame.in_jdk;
-        site = site.or_else(|| is_site.then(|| frame.text.clone()));
-        stack.extend((is_site || stack.len() < KEPT).then_some(frame.text));
+        if site.is_none() && !frame.in_jdk {
+            site = Some(frame.text.clone());
+            stack.push(frame.text);
+        } else if stack.len() < KEPT {
+            stack.push(frame.text);
+        }
         if site.is_some() && stack.len() >= KEPT {
             break;
         }

@@ -6,6 +6,7 @@ mod frames;
 
 use super::counter::Layout;
 use super::java;
+use crate::gc;
 use crate::guard::{Part, lock};
 use crate::jvm::jvmti::{Environment, Jvmti, jvmti_call, sys};
 use crate::jvm::memory::Slot;
@@ -17,14 +18,14 @@ use jni::objects::{JObject, WeakRef};
 use jvmpulse_core::alloc::clipped;
 use jvmpulse_core::alloc::sites::{Estimate, Gaps, Origin, Tally, Trace, Wake, class_name};
 use jvmpulse_core::alloc::survivors::{Followed, Listed, Sample};
-use jvmpulse_core::event::Event;
+use jvmpulse_core::event::{Collector, Event};
 use jvmpulse_core::units::{Bytes, Span, Uptime};
 use jvmti_bindings::sys::jni as raw;
 use std::cell::Cell;
 use std::hash::{BuildHasher, RandomState};
 use std::mem;
 use std::sync::Mutex;
-use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
 
 static SITES: Part = Part::new("allocation sites");
 static ENVIRONMENT: Environment = Environment::new();
@@ -32,6 +33,7 @@ static ENVIRONMENT: Environment = Environment::new();
 static GATHERED: Mutex<Option<Gathered>> = Mutex::new(None);
 static WANTED_GAP: AtomicU32 = AtomicU32::new(0);
 static JVM_GAP: AtomicU32 = AtomicU32::new(0);
+static LARGEST_FOLLOWED: AtomicU64 = AtomicU64::new(0);
 
 const EVENTS: [sys::jvmtiEvent; 1] = [sys::JVMTI_EVENT_SAMPLED_OBJECT_ALLOC];
 /// What JVMTI specifies, and what the next agent to sample expects to find.
@@ -50,15 +52,23 @@ struct Collections(Option<Slot<u32>>);
 
 impl Collections {
     fn find(jvm: &Jvm) -> Collections {
-        let heap = jvm.structs.static_pointer("Universe", "_collectedHeap");
-        let count = heap.zip(jvm.structs.offset("CollectedHeap", "_total_collections"));
-        let concurrent = jvm.is_on("UseZGC") || jvm.is_on("UseShenandoahGC");
-        // SAFETY: the heap is never freed, and this field of it is an `unsigned int`.
-        Collections(count.filter(|_| !concurrent).map(|(heap, offset)| unsafe { Slot::new(heap + offset) }))
+        let is_concurrent = matches!(jvm.collector(), Some(Collector::Z | Collector::Shenandoah));
+        Collections(gc::total_collections(jvm).filter(|_| !is_concurrent))
     }
 
     fn get(self) -> u32 {
         self.0.map_or(0, Slot::get)
+    }
+}
+
+/// To G1's young collections and ZGC's minor ones, a native weak reference is a strong one. Above this size nearly
+/// every object is sampled, so following them would keep much garbage alive.
+fn largest_to_follow(jvm: &Jvm, gaps: Gaps) -> Option<Bytes> {
+    match jvm.collector()? {
+        // Only a humongous object is kept alive.
+        Collector::G1 => gc::region_size(jvm).map(|region| Bytes(region.0 / 2)),
+        Collector::Z if jvm.has_generational_z() => Some(Bytes(u64::from(gaps.wanted) / 16)),
+        _ => None,
     }
 }
 
@@ -71,8 +81,10 @@ struct Sites {
 
 pub fn start(setup: &mut Setup, gap: Bytes) -> Result<(), String> {
     // Older JVMs' function tables end before the function that sets the gap.
-    let release = setup.jvm.release.filter(|release| *release >= 11);
-    let gaps = Gaps::new(gap, release.ok_or("sampling allocations needs JDK 11 or later")?);
+    if setup.jvm.release < Some(11) {
+        return Err("sampling allocations needs JDK 11 or later".into());
+    }
+    let gaps = Gaps::new(gap);
     let jvmti = ENVIRONMENT.get(setup.jvm)?;
     jvmti.add_capabilities(|capabilities| capabilities.set_can_get_line_numbers(true))?;
     jvmti
@@ -82,14 +94,35 @@ pub fn start(setup: &mut Setup, gap: Bytes) -> Result<(), String> {
     let _left_by_a_fault = lock(&GATHERED).replace(Gathered { collections, serial: 0, tally, fresh });
     WANTED_GAP.store(gaps.wanted, Relaxed);
     JVM_GAP.store(gaps.jvm, Relaxed);
+    let largest = largest_to_follow(setup.jvm, gaps);
+    LARGEST_FOLLOWED.store(largest.map_or(u64::MAX, |size| size.0), Relaxed);
+    let choose = |callbacks: &mut sys::jvmtiEventCallbacks| {
+        callbacks.SampledObjectAlloc = Some(on_sample);
+        callbacks.ClassPrepare = Some(ignore);
+    };
     set_gap(jvmti, gaps.jvm)
-        .and_then(|()| jvmti.set_callbacks(|callbacks| callbacks.SampledObjectAlloc = Some(on_sample)))
+        .and_then(|()| jvmti.set_callbacks(choose))
+        .and_then(|()| keep_thread_states(setup.jvm, jvmti))
         .and_then(|()| jvmti.enable(&EVENTS))
         .inspect_err(|_| stop(jvmti))?;
+    if let Some(largest) = largest {
+        let what = format!("survivors among objects of more than {} bytes", largest.0);
+        setup.unavailable(&what, "following them would keep this collector from freeing them");
+    }
     let (period, followed) = (setup.options.interval, Followed::default());
     setup.tasks.push(Box::new(Sites { jvmti, period, followed, listed: Listed::default() }));
     Ok(())
 }
+
+/// Before JDK 25, a thread that attaches through JNI while the JVM samples gets a JVMTI state without its `Thread`.
+/// If all per-thread events then go off and on again it gets a second one, and HotSpot later writes through the
+/// first to the freed thread. So one such event stays on for good.
+fn keep_thread_states(jvm: &Jvm, jvmti: Jvmti) -> Result<(), String> {
+    let is_affected = jvm.release.is_some_and(|release| (19..25).contains(&release));
+    if is_affected { jvmti.enable(&[sys::JVMTI_EVENT_CLASS_PREPARE]) } else { Ok(()) }
+}
+
+extern "system" fn ignore(_: *mut sys::jvmtiEnv, _: *mut raw::JNIEnv, _: raw::jthread, _: raw::jclass) {}
 
 fn set_gap(jvmti: Jvmti, bytes: u32) -> Result<(), String> {
     // SAFETY: `start` has checked that this JVM's table has the function.
@@ -122,28 +155,29 @@ fn wake(jni: &JNIEnv, size: u64) -> Option<Wake> {
 unsafe extern "system" fn on_sample(
     jvmti: *mut sys::jvmtiEnv,
     jni: *mut raw::JNIEnv,
-    _: raw::jthread,
+    thread: raw::jthread,
     object: raw::jobject,
     class: raw::jclass,
     size: raw::jlong,
 ) {
     SITES.run(|| {
-        // SAFETY: the JVM passes its environments and two local references.
-        let (jvmti, jni, object, class) = unsafe {
-            let (object, class) = (JObject::from_raw(object.cast()), JObject::from_raw(class.cast()));
-            (Jvmti::from_raw(jvmti), JNIEnv::from_raw(jni.cast()).ok()?, object, class)
+        // SAFETY: the JVM passes its environments and three local references.
+        let (jvmti, jni, [thread, object, class]) = unsafe {
+            let references = [thread, object, class].map(|reference| JObject::from_raw(reference.cast()));
+            (Jvmti::from_raw(jvmti), JNIEnv::from_raw(jni.cast()).ok()?, references)
         };
         let gaps = Gaps { wanted: WANTED_GAP.load(Relaxed), jvm: JVM_GAP.load(Relaxed) };
         let luck = RandomState::new().hash_one(()) as f64 / u64::MAX as f64;
         let bytes = gaps.weigh(size as u64, wake(&jni, size as u64), luck)?;
-        let (site, stack) = frames::current(jvmti, &jni);
+        // Asked about a null thread, JDK 21 holds up the mounts of all virtual threads.
+        let (site, stack) = frames::current(jvmti, &jni, &thread);
         let origin = Origin { site, class: clipped(class_name(&java::signature(jvmti, &class))).into() };
-        let thread = java::thread_name(jvmti, &jni, &JObject::null());
-        let object = jni.new_weak_ref(object).ok().flatten();
+        let thread = java::thread_name(jvmti, &jni, &thread);
+        let is_followed = size as u64 <= LARGEST_FOLLOWED.load(Relaxed);
+        let object = is_followed.then(|| jni.new_weak_ref(object).ok()?).flatten();
 
         let mut guard = lock(&GATHERED);
         let gathered = guard.as_mut()?;
-
         let trace = Trace { origin: origin.clone(), thread: clipped(thread), stack };
         gathered.tally.add(trace, Estimate { bytes, samples: 1 });
         gathered.serial += 1;
