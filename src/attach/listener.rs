@@ -46,7 +46,7 @@ impl Deadline {
 
     fn missed_by(self, pid: u32) -> String {
         format!(
-            "JVM {pid} did not answer within {:?}: it may be frozen or in a long pause (see --timeout)",
+            "JVM {pid} did not answer within {:?}: it may be frozen, out of heap, or in a long pause (see --timeout)",
             self.limit
         )
     }
@@ -65,7 +65,7 @@ impl Listener {
         let (process, pid) = (&target.process, target.process.pid);
         let tmp = target.root.resolve(Path::new("/tmp")).context("cannot open the JVM's /tmp")?;
         // Dropped before `tmp`, through which it is removed.
-        let mut trigger = None;
+        let mut trigger: Option<TempPath> = None;
         let mut obstacle = None;
         loop {
             ensure!(
@@ -87,10 +87,9 @@ impl Listener {
                 }
             }
             if !deadline.pause() {
-                let advice = "JDK 8 also never replaces a socket that was deleted from /tmp";
-                return Err(
-                    obstacle.unwrap_or_else(|| anyhow::anyhow!("{}. {advice}", deadline.missed_by(pid)))
-                );
+                // The JVM serves the signal when its pause ends, and without the file would print its threads.
+                trigger.iter_mut().for_each(|trigger| trigger.disable_cleanup(true));
+                return Err(obstacle.unwrap_or_else(|| anyhow::anyhow!(deadline.missed_by(pid))));
             }
         }
     }

@@ -2,6 +2,7 @@
 
 mod agent;
 mod counters;
+mod limits;
 mod listener;
 mod log;
 mod process;

@@ -51,6 +51,14 @@ impl Status {
         self.numbers("Uid").nth(1).expect("Linux gives the effective uid")
     }
 
+    pub fn real_uid(&self) -> u32 {
+        self.numbers("Uid").next().expect("Linux gives the real uid")
+    }
+
+    pub fn threads(&self) -> u64 {
+        self.numbers("Threads").next().unwrap_or(1).into()
+    }
+
     fn gid(&self) -> u32 {
         self.numbers("Gid").nth(1).expect("Linux gives the effective gid")
     }
@@ -73,6 +81,15 @@ impl Status {
 }
 
 impl Process {
+    /// Of all processes, in their order.
+    pub fn pids() -> io::Result<Vec<u32>> {
+        let entries = fs::read_dir("/proc")?.flatten();
+        let mut pids: Vec<u32> =
+            entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok()).collect();
+        pids.sort_unstable();
+        Ok(pids)
+    }
+
     pub fn open(pid: u32) -> anyhow::Result<Process> {
         let handle = File::open(format!("/proc/{pid}")).ok();
         let process = handle.and_then(|handle| Some(Process { pid, status: read_status(&handle)?, handle }));

@@ -15,12 +15,9 @@ const HEADER: [&str; 5] = ["PID", "USER", "JAVA", "LOG", "COMMAND"];
 const COMMAND_WIDTH: usize = 100;
 
 pub fn run() -> anyhow::Result<ExitCode> {
-    let entries = fs::read_dir("/proc")?.flatten();
-    let mut pids: Vec<u32> = entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok()).collect();
-    pids.sort_unstable();
     let users = fs::read_to_string("/etc/passwd").unwrap_or_default();
     let (mut rows, mut out_of_reach) = (vec![HEADER.map(String::from)], 0);
-    for pid in pids {
+    for pid in Process::pids()? {
         match Target::open(pid) {
             Ok(target) => rows.push(row(&target, &users)),
             Err(_) => out_of_reach += u32::from(is_anothers_java(pid)),

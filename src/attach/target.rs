@@ -1,6 +1,7 @@
 //! A process that is known to be a HotSpot JVM, and what can be learnt of it without disturbing it.
 
 use super::counters::Counters;
+use super::limits::spare_threads;
 use super::process::Process;
 use crate::folder::{self, Folder, Places};
 use crate::words::printable;
@@ -13,6 +14,9 @@ use std::path::{Path, PathBuf};
 
 /// HotSpot's own limit on the size of its counters, and more than any file of arguments.
 const MAX_FILE: u64 = 2 << 20;
+
+/// The listener, the agent's threads, and a few for the application meanwhile.
+const THREADS_NEEDED: u64 = 8;
 
 /// The variables that HotSpot reads before its command line, and the one that it reads after it.
 const EARLY_OPTIONS: [&str; 2] = ["JAVA_TOOL_OPTIONS=", "JDK_JAVA_OPTIONS="];
@@ -42,8 +46,10 @@ impl Target {
             bail!("process {pid} ({name}) is not a JVM; 'jvmpulse ps' lists those that are");
         }
         ensure!(!has("libj9vm"), "process {pid} is an OpenJ9 JVM, and jvmpulse needs HotSpot");
+        // A JVM that monitors others has their counters mapped too.
         let counters_file = files
             .iter()
+            .filter(|path| path.ends_with(&format!("/{}", process.inner_pid())))
             .find_map(|path| Some(format!("/tmp{}", &path[path.rfind("/hsperfdata_")?..]).into()));
         Ok(Target {
             working_folder: process.working_folder()?,
@@ -111,6 +117,11 @@ impl Target {
         let started = counters.number("sun.rt.createVmEndTime").map_or_else(by_threads, |time| time != 0);
         ensure!(started, NotYet::Started(pid));
         ensure!(handles_signals && !shuns_signals, NotYet::Listening(pid));
+        ensure!(
+            spare_threads(&self.process).is_none_or(|spare| spare >= THREADS_NEEDED),
+            "JVM {pid} is at its limit of threads, and would exit if asked to start its attach listener; \
+             raise `ulimit -u` with prlimit, or its control group's pids.max"
+        );
         Ok(())
     }
 

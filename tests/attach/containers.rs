@@ -19,6 +19,13 @@ fn as_user(uid: u32) -> String {
     )
 }
 
+fn of_user(uid: u32) -> Target {
+    let mut words = as_user(uid).split_whitespace().map(String::from).collect::<Vec<_>>();
+    let mut setpriv = Command::new(words.remove(0));
+    setpriv.args(words).arg(Jdk::local().tool("java")).args(["-XX:+UseSerialGC", "-cp"]).arg(Jdk::harness());
+    Target::of(Java::new(setpriv))
+}
+
 /// A JVM that is pid 1, has temporary folders of its own, and sees nothing of the tool's cache.
 fn in_container(jdk: &Jdk, uid: u32, tmp_options: &str) -> Target {
     let user = if uid == 0 { String::new() } else { as_user(uid) };
@@ -122,10 +129,7 @@ fn a_link_that_takes_the_logs_place_gets_no_summary() {
 fn root_attaches_with_another_users_rights_and_a_third_user_cannot() {
     // A uid of this run's own, as its folder in the machine's /tmp is removed below.
     let uid = 1_000_000 + std::process::id();
-    let mut words = as_user(uid).split_whitespace().map(String::from).collect::<Vec<_>>();
-    let mut setpriv = Command::new(words.remove(0));
-    setpriv.args(words).arg(Jdk::local().tool("java")).args(["-XX:+UseSerialGC", "-cp"]).arg(Jdk::harness());
-    let mut target = Target::of(Java::new(setpriv));
+    let mut target = of_user(uid);
 
     let copy = target.path("jvmpulse");
     // A file that this process wrote could still be open in another test's fork, and refuse to run.
@@ -141,4 +145,21 @@ fn root_attaches_with_another_users_rights_and_a_third_user_cannot() {
     assert!(fs::read_dir(folder).unwrap().all(|entry| entry.unwrap().metadata().unwrap().uid() == uid));
     target.finish_unharmed();
     fs::remove_dir_all(folder).unwrap();
+}
+
+#[test]
+#[ignore = "needs root"]
+fn a_jvm_at_its_limit_of_threads_is_not_signalled() {
+    let uid = 9_000_000 + std::process::id();
+    let mut target = of_user(uid);
+    let limit_to = |threads: usize| {
+        let limit = format!("{} prlimit --pid {} --nproc={threads}:", as_user(uid), target.pid);
+        success(Command::new("sh").args(["-c", &limit]))
+    };
+    limit_to(target.threads().len());
+    target.refuses("", "is at its limit of threads");
+    limit_to(target.threads().len() + 20);
+    let log = record(&mut target, "");
+    target.finish_unharmed();
+    fs::remove_dir_all(log.parent().unwrap()).unwrap();
 }

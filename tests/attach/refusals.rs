@@ -1,10 +1,10 @@
 //! Each refusal names its cause, and leaves the target as it was.
 
-use crate::{Target, assert_refusal, tool, wait_until};
+use crate::{Target, assert_refusal, success, tool, wait_until};
 use jvmpulse_test_support::{Java, Jdk, on_jdks};
-use std::fs;
 use std::os::unix::net::UnixStream;
 use std::process::Command;
+use std::{fs, io, thread};
 
 fn state(pid: u32) -> String {
     let status = fs::read_to_string(format!("/proc/{pid}/status")).unwrap();
@@ -130,4 +130,28 @@ fn a_request_that_timed_out_is_not_carried_out_later() {
     let said = target.attach("");
     assert!(said.starts_with("Recording"), "{said}");
     assert!(!target.finish_unharmed().path("late.log").exists());
+}
+
+on_jdks!(a_signal_that_is_served_after_the_timeout_prints_no_threads: jdk17);
+fn a_signal_that_is_served_after_the_timeout_prints_no_threads(jdk: &Jdk) {
+    // HotSpot writes these lines inside the pause, and waits there once the pipe is full.
+    let java = jdk.java().agent("").flags(["-XX:+UseSerialGC", "-Xlog:gc+phases*:file=fifo::filecount=0"]);
+    let mut fifo = java.fifo("fifo");
+    let mut target = Target::of(java);
+    target.puppet.jvm.send("gc 300");
+    target.puppet.jvm.wait_for_in("jvmpulse.log", "A pause is still running");
+    assert_refusal(&mut target.command("detach", "--timeout 200ms"), "did not answer");
+    thread::spawn(move || io::copy(&mut fifo, &mut io::sink()));
+    wait_until("it listens", || target.threads().contains(&"Attach Listener\n".into()));
+    fs::remove_file(format!("/tmp/.attach_pid{}", target.pid)).unwrap();
+    target.finish_unharmed();
+}
+
+#[test]
+fn a_jvm_that_monitors_another_is_judged_by_its_own_counters() {
+    let jdk = Jdk::local();
+    let watched = Target::start(&jdk, &["-XX:+DisableAttachMechanism"]);
+    let mut jstat = Java::new(Command::new(jdk.tool("jstat"))).spawn(&format!("-class {} 1s", watched.pid));
+    jstat.wait_for("Loaded");
+    success(tool(&format!("attach {} --timeout 120s", jstat.pid())).current_dir(jstat.path("")));
 }

@@ -89,14 +89,12 @@ fn the_memfd_is_replaced_before_the_file_size_limit_and_no_line_is_lost(jdk: &Jd
 
 /// A JVM whose asynchronous log goes to a FIFO that is full, and the FIFO's other end.
 fn with_stalled_log(java: Java) -> (Running, fs::File) {
-    let fifo = java.path("fifo");
-    assert!(Command::new("mkfifo").arg(&fifo).status().unwrap().success());
+    let fifo = java.fifo("fifo");
     let log =
         ["-Xlog:async", "-XX:AsyncLogBufferSize=100K", "-Xlog:jit+compilation=debug:file=fifo::filecount=0"];
     let mut jvm = java.flags(log).spawn("JitLoaders keep");
-    let reader = fs::File::open(fifo).unwrap();
     define(&mut jvm, 400, 400);
-    (jvm, reader)
+    (jvm, fifo)
 }
 
 fn drain(mut fifo: fs::File) {

@@ -2,7 +2,6 @@
 
 use crate::*;
 use jvmpulse_test_support::on_jdks;
-use std::fs::File;
 
 /// Ends `EndsWith` in each orderly way, and checks the exit code.
 fn each_orderly_end(jdk: &Jdk, weather: &str, check: impl Fn(&Finished, &[Event])) {
@@ -74,8 +73,7 @@ fn a_jvm_that_is_killed_inside_a_long_pause_has_said_so(jdk: &Jdk) {
         _ => ["-Xlog:gc+phases*:file=fifo::filecount=0", "-Xshare:auto"],
     };
     let java = jdk.java().agent("").flags(["-XX:+UseSerialGC", "-Xmx32m"]).flags(stalling);
-    make_fifo(&java.path("fifo"));
-    let _never_read = File::options().read(true).write(true).open(java.path("fifo")).unwrap();
+    let _never_read = java.fifo("fifo");
     let mut puppet = Puppet::start(java);
     puppet.jvm.send("gc 100000");
     puppet.jvm.wait_for_in(LOG, "[jvmpulse] A pause is still running");

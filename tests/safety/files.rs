@@ -115,7 +115,9 @@ fn jvms_that_start_and_rotate_at_once_never_share_a_file() {
     let mut jvms: Vec<_> = (0..4).map(start).collect();
     jvms.iter_mut().for_each(|jvm| jvm.send("gc 40"));
     let stems = ["jvmpulse.", "jvmpulse-1.", "jvmpulse-2.", "jvmpulse-3."];
-    wait_until(|| stems.iter().all(|stem| folder.path(&format!("{stem}log.0")).exists()));
+    wait_until("every JVM has rotated", || {
+        stems.iter().all(|stem| folder.path(&format!("{stem}log.0")).exists())
+    });
     jvms.into_iter().for_each(|jvm| assert!(jvm.finish().status.success()));
     for stem in stems {
         let events: Vec<_> =

@@ -10,12 +10,10 @@ mod panics;
 mod sessions;
 
 use jvmpulse_core::event::{Event, Kind, Record};
-use jvmpulse_test_support::{Finished, Java, Jdk, Puppet, records};
+use jvmpulse_test_support::{Finished, Java, Jdk, Puppet, records, wait_until};
 use std::fs;
 use std::path::Path;
 use std::process::{Command, Output};
-use std::thread::sleep;
-use std::time::{Duration, Instant};
 
 const LOG: &str = "jvmpulse.log";
 
@@ -74,15 +72,6 @@ fn tool(puppet: &Puppet, command: &str, arguments: &[&str]) -> Output {
     let mut tool = Command::new(env!("CARGO_BIN_EXE_jvmpulse"));
     tool.current_dir(puppet.jvm.path("")).env("XDG_CACHE_HOME", puppet.jvm.path("cache"));
     tool.args([command, &puppet.jvm.pid().to_string()]).args(arguments).output().unwrap()
-}
-
-#[track_caller]
-fn wait_until(mut condition: impl FnMut() -> bool) {
-    let deadline = Instant::now() + Duration::from_secs(120);
-    while !condition() {
-        assert!(Instant::now() < deadline, "the condition never came true");
-        sleep(Duration::from_millis(10));
-    }
 }
 
 #[track_caller]

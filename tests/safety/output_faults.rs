@@ -170,11 +170,13 @@ fn on_a_disk_that_fills_and_frees_up_lines_stay_whole_and_writing_resumes() {
     let mut log = File::open(disk.join("gc.log")).unwrap();
     puppet.ask("churn 60");
     puppet.jvm.wait_for_in("err.txt", "No space left");
-    wait_until(|| fs::read(disk.join("gc.log")).unwrap().ends_with(b"}\n"));
+    wait_until("the last line is whole", || fs::read(disk.join("gc.log")).unwrap().ends_with(b"}\n"));
 
     fs::remove_file(disk.join("ballast")).unwrap();
     puppet.ask("gc 1");
-    wait_until(|| String::from_utf8_lossy(&fs::read(disk.join("gc.log")).unwrap()).contains("System.gc()"));
+    wait_until("the log resumes", || {
+        String::from_utf8_lossy(&fs::read(disk.join("gc.log")).unwrap()).contains("System.gc()")
+    });
     let run = puppet.finish();
     io::copy(&mut log, &mut File::create(run.path(LOG)).unwrap()).unwrap();
     assert_complete(&run, &run.events());

@@ -31,7 +31,7 @@ fn two_hundred_recordings_leave_nothing_behind_and_inherit_nothing() {
     (20..200).for_each(|_| record(&mut puppet));
     puppet.ask("gc 3");
     record(&mut puppet);
-    wait_until(|| our_threads(pid) == 0 && descriptors(pid) <= open);
+    wait_until("our threads and files are gone", || our_threads(pid) == 0 && descriptors(pid) <= open);
     let growth = status_of(pid, "RssAnon").saturating_sub(memory);
     assert!(growth < 3 << 10, "grew by {growth} KiB");
 
@@ -52,11 +52,11 @@ fn a_recording_that_cannot_start_or_cannot_write_leaves_no_thread() {
     make_fifo(&puppet.jvm.path("fifo"));
     let _never_read = fs::File::options().read(true).write(true).open(puppet.jvm.path("fifo")).unwrap();
     assert!(!tool(&puppet, "attach", &["--file", "no/such/folder.log"]).status.success());
-    wait_until(|| our_threads(pid) == 0);
+    wait_until("our threads end", || our_threads(pid) == 0);
 
     assert!(tool(&puppet, "attach", &["--file", "fifo", "--format", "json"]).status.success());
     puppet.ask("gc 150");
     tool(&puppet, "detach", &[]);
-    wait_until(|| our_threads(pid) == 0);
+    wait_until("our threads end", || our_threads(pid) == 0);
     assert!(puppet.finish().stderr.contains("did not take its last records"));
 }

@@ -48,6 +48,12 @@ impl Java {
         self.dir.path().join(name)
     }
 
+    /// Makes a FIFO in the JVM's folder, and gives an end that keeps it open.
+    pub fn fifo(&self, name: &str) -> File {
+        assert!(Command::new("mkfifo").arg(self.path(name)).status().unwrap().success());
+        File::options().read(true).write(true).open(self.path(name)).unwrap()
+    }
+
     /// Runs in the folder that an earlier JVM ran in.
     pub fn after(mut self, earlier: &Finished) -> Java {
         self.dir = earlier.dir.clone();
