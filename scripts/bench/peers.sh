@@ -13,17 +13,17 @@ watching_threads='^(jvmpulse|JFR|AsyncLog|Service Thread)'
 probe=$scratch/probe.so
 cc -O2 -shared -fPIC -I"$jdks/8/include" -I"$jdks/8/include/linux" -o "$probe" "$root/scripts/bench/probe.c"
 
-# Sets `flags` to the JVM flags of a watcher.
+# Sets `flags` to the JVM flags of a watcher. Ours and the probe take options after a dash.
 watch_with() {
   rm -f ./*.log ./*.log.* ./*.jfr
   case $1 in
     nothing) flags=() ;;
     jvmpulse) flags=("-agentpath:$agent") ;;
-    jvmpulse-*) flags=("-agentpath:$agent=format=${1#*-}") ;;
+    jvmpulse-*) flags=("-agentpath:$agent=${1#*-}") ;;
     xlog) flags=('-Xlog:gc*:gc.log') ;;
     xlog-async) flags=(-Xlog:async '-Xlog:gc*:gc.log') ;;
     jfr) flags=('-XX:StartFlightRecording:filename=run.jfr' -Xlog:jfr+startup=off) ;;
-    compile-event) flags=("-agentpath:$probe=compile") ;;
+    probe-*) flags=("-agentpath:$probe=${1#*-}") ;;
   esac
 }
 
@@ -44,4 +44,24 @@ thread_millis() {
 # Waits until a program has printed a word into a file.
 wait_for() {
   until grep -q "$1" "$2" 2>/dev/null; do sleep 0.05; done
+}
+
+# start_coprocess COMMAND...: starts a JVM that answers each line with a line, and sets `pid`.
+start_coprocess() {
+  coproc JVM { exec "$@"; }
+  pid=$JVM_PID
+  read -r _ <&"${JVM[0]}"
+}
+
+# ask REQUEST [SECONDS]: waits for the answer, and then for the agent's writer.
+ask() {
+  echo "$1" >&"${JVM[1]}"
+  read -r _ <&"${JVM[0]}"
+  sleep "${2:-0.25}"
+}
+
+stop_coprocess() {
+  local input=${JVM[1]}
+  exec {input}>&-
+  wait "$pid"
 }

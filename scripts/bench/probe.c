@@ -4,12 +4,15 @@
  * With no option, it stamps each GC event twice: in an environment older than theirs, and in a younger one.
  * At exit it prints two medians over the later half of the pauses, in microseconds: the time spent in the
  * callbacks between its two, and the whole pause.
- * With the option `compile`, it only receives CompiledMethodLoad, and does nothing with it.
+ * With the option `compile`, it only receives CompiledMethodLoad, and with `names` also asks JVMTI for the names.
+ * With `sleep`, a thread does nothing but wake as often as our writer does.
  */
 #include <jvmti.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <time.h>
 
 #define MAX_PAUSES 200000
@@ -17,7 +20,7 @@
 static JavaVM *vm;
 static long began, stamped, between;
 static long gaps[MAX_PAUSES], pauses[MAX_PAUSES];
-static int count;
+static int count, wants_names;
 
 static long now(void) {
     struct timespec time;
@@ -38,7 +41,20 @@ static void JNICALL late_finish(jvmtiEnv *env) {
 }
 
 static void JNICALL compiled(jvmtiEnv *env, jmethodID method, jint size, const void *code, jint map_length,
-                             const jvmtiAddrLocationMap *map, const void *info) {}
+                             const jvmtiAddrLocationMap *map, const void *info) {
+    jclass holder;
+    char *names[3] = {0};
+    if (!wants_names) return;
+    (*env)->GetMethodName(env, method, &names[0], &names[1], NULL);
+    (*env)->GetMethodDeclaringClass(env, method, &holder);
+    (*env)->GetClassSignature(env, holder, &names[2], NULL);
+    for (int i = 0; i < 3; i++) (*env)->Deallocate(env, (unsigned char *)names[i]);
+}
+
+static void *doze(void *unused) {
+    prctl(PR_SET_NAME, "jvmpulse-probe");
+    for (;;) nanosleep(&(struct timespec){.tv_nsec = 160000000}, NULL);
+}
 
 static void subscribe(jvmtiCapabilities capabilities, jvmtiEventCallbacks callbacks, jvmtiEvent one, jvmtiEvent other) {
     jvmtiEnv *env;
@@ -72,7 +88,11 @@ static void JNICALL dying(jvmtiEnv *env, JNIEnv *jni) {
 
 JNIEXPORT jint JNICALL Agent_OnLoad(JavaVM *loading, char *options, void *reserved) {
     vm = loading;
-    if (options != NULL && strcmp(options, "compile") == 0) {
+    if (options != NULL && strcmp(options, "sleep") == 0) {
+        pthread_t thread;
+        return pthread_create(&thread, NULL, doze, NULL);
+    } else if (options != NULL) {
+        wants_names = strcmp(options, "names") == 0;
         subscribe((jvmtiCapabilities){.can_generate_compiled_method_load_events = 1},
                   (jvmtiEventCallbacks){.CompiledMethodLoad = compiled}, JVMTI_EVENT_COMPILED_METHOD_LOAD,
                   JVMTI_EVENT_COMPILED_METHOD_LOAD);
