@@ -52,7 +52,7 @@ impl ThreadFields {
             let owner = holder.as_deref().unwrap_or(thread);
             jni.get_field_unchecked(owner, self.status, ReturnType::Primitive(Primitive::Int))?.i()
         };
-        status().is_ok_and(|status| status & sys::JVMTI_THREAD_STATE_ALIVE as i32 != 0)
+        status().is_ok_and(|status| status & sys::JVMTI_THREAD_STATE_ALIVE != 0)
     }
 
     /// A thread that attaches through JNI is listed as live before its constructor has given it an id.

@@ -12,14 +12,14 @@ use std::collections::BTreeMap;
 pub fn page(summary: &Summary, at_first: &[(String, u64)], now: Uptime) -> String {
     let mut page = Page(String::with_capacity(16 << 10));
     run(&mut page, summary, now);
-    if summary.unavailable.get("pauses").is_none() {
+    if !summary.lacks("pauses") {
         collectors(&mut page, summary, at_first);
         pauses(&mut page, summary, now);
     }
     areas(&mut page, summary);
     pools(&mut page, summary);
     allocation(&mut page, summary);
-    if summary.unavailable.get("compilations").is_none() {
+    if !summary.lacks("compilations") {
         jit(&mut page, summary);
     }
     page.0
@@ -71,7 +71,7 @@ fn pauses(page: &mut Page, summary: &Summary, now: Uptime) {
     )
     .sample(&[], Some(gc.pause_under_way.map_or(0.0, |start| (now - start).seconds())));
     by_name(page, "jvmpulse_gc_pause_by_kind_seconds", "Pauses of each kind.", "kind", &gc.pauses_by_kind);
-    if summary.unavailable.get("time to safepoint").is_none() {
+    if !summary.lacks("time to safepoint") {
         let help = "Time taken to stop the application's threads before a pause.";
         page.histogram("jvmpulse_gc_time_to_safepoint_seconds", help, &gc.time_to_safepoint);
     }

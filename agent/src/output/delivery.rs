@@ -4,13 +4,13 @@ use super::backlog::{Backlog, Batch, Share};
 use super::complain;
 use crate::outbox;
 use crate::worker::Stop;
-use crossbeam_channel::Receiver;
 use jvmpulse_core::event::Event;
 use jvmpulse_core::format::{Format, Formatter};
 use jvmpulse_core::units::Uptime;
 use std::io::{self, ErrorKind};
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::mpsc::Receiver;
 use std::time::{Duration, Instant};
 
 const RETRY: Duration = Duration::from_millis(100);

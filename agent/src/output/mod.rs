@@ -13,7 +13,6 @@ use crate::guard::{self, Part};
 use crate::outbox;
 use crate::worker::{Reserved, Worker};
 use backlog::{Backlog, Batch, Share};
-use crossbeam_channel::Sender;
 use delivery::{Delivery, Sink};
 use jvmpulse_core::event::{Dropped, Event, Kind, Record};
 use jvmpulse_core::format::{Format, Formatter};
@@ -22,6 +21,7 @@ use jvmpulse_core::units::Uptime;
 use std::collections::BTreeMap;
 use std::mem;
 use std::path::PathBuf;
+use std::sync::mpsc::{self, Sender};
 use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
@@ -66,7 +66,8 @@ impl Log {
         // The formatter learns the collector and the first stamp from the header.
         header.iter().for_each(|event| formatter.write(event, &mut Vec::new()));
         let backlog = Arc::new(Backlog::default());
-        let (batches, received) = crossbeam_channel::unbounded();
+        // Unlike crossbeam's, this channel does not spin and yield before each wait.
+        let (batches, received) = mpsc::channel();
         let delivery = Delivery::new(sink, name.clone(), format, header, backlog.clone());
         let worker = thread.start(move |stop| delivery.run(&received, &stop));
         Output { name, formatter, backlog, batches, worker, unreported: BTreeMap::new() }

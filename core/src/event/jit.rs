@@ -15,10 +15,16 @@ pub struct Method {
     pub signature: String,
 }
 
-/// `java.lang.String.charAt(I)C`
+impl Method {
+    /// `java.lang.String.charAt(I)C`, in one allocation.
+    pub fn full_name(&self) -> String {
+        [&self.holder, ".", &self.name, &self.signature].concat()
+    }
+}
+
 impl fmt::Display for Method {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "{}.{}{}", self.holder, self.name, self.signature)
+        f.write_str(&self.full_name())
     }
 }
 

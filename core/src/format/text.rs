@@ -95,17 +95,21 @@ pub(crate) fn split_method(method: &str) -> Option<(&str, &str, &str)> {
 }
 
 fn compilation(row: &Compilation, out: &mut Vec<u8>) -> io::Result<()> {
-    let method = row.method.to_string();
+    let method = row.method.full_name();
     write!(
         out,
-        "{}{}{}{} code={}B{} method={}{}{}{}{}",
+        "{}{}{}{} code={}B{} method=",
         Between(" id=", row.id, ""),
         Between(" tier=", row.tier, ""),
         Between(" osr=", row.osr, ""),
         Between(" bytecode=", row.bytecode_size.map(|size| size.0), "B"),
         row.code_size.0,
         Between(" time=", row.duration, ""),
-        Quoted(&method),
+    )?;
+    write_pairs(out, &method)?;
+    write!(
+        out,
+        "{}{}{}{}",
         Between(" key=", row.method_key, ""),
         Between(" start=", row.start.map(exact), ""),
         Between(" memory=", row.memory.map(|size| size.0), "B"),

@@ -80,7 +80,7 @@ impl Recompiles {
         let beyond = u64::from(*count == u16::MAX);
         *count = count.saturating_add(1);
         if *count > ROUTINE_COMPILATIONS {
-            let named = self.named.row(&method.to_string());
+            let named = self.named.row(&method.full_name());
             // Methods of one name, from different class loaders, share the row of the most compiled.
             *named = (*named + beyond).max(u64::from(*count));
         }

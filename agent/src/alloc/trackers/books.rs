@@ -75,7 +75,7 @@ pub fn names() -> MutexGuard<'static, Names> {
     lock(&NAMES)
 }
 
-#[inline]
+#[inline(always)]
 pub fn label(tracker: Row, key: Key) -> Label {
     Label { tracker, key, keyed: if key == Key::NONE { tracker } else { keyed_row(tracker, key) } }
 }
