@@ -3,7 +3,7 @@ import java.io.FileInputStream;
 import java.io.FileOutputStream;
 import java.io.IOException;
 
-/** Reads one byte, fills the heap to the last object, and keeps it full until its input ends. */
+/** Reads one byte, fills the heap to the last object, and keeps it full until the next byte or the end. */
 public final class AllocFullHeap {
     private static final FileInputStream IN = new FileInputStream(FileDescriptor.in);
     private static final FileOutputStream OUT = new FileOutputStream(FileDescriptor.out);
@@ -27,6 +27,7 @@ public final class AllocFullHeap {
         }
         sayAndWait(ready);
         chain = null;
+        sayAndWait("released\n".getBytes("US-ASCII"));
     }
 
     private static void sayAndWait(byte[] line) throws IOException {

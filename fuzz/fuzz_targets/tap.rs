@@ -6,7 +6,7 @@ use jvmpulse_core::tap::{Line, is_refusal};
 use jvmpulse_core::units::Uptime;
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
-    let _ = (peaks(text), class_name(text), is_refusal(text));
+    let _ = (peaks(text), class_name(text), is_refusal(text), Line::parse(text).map(|line| line.lines_lost()));
     for has_ends in [false, true] {
         let (mut ledger, mut events) = (Ledger::new(has_ends), Vec::new());
         for (number, line) in text.lines().enumerate() {

@@ -143,6 +143,9 @@ fn a_detach_on_a_full_heap_removes_our_output(jdk: &Jdk) {
     jvm.wait_for("ready");
     detach(&jvm);
     assert_eq!(spools(&jvm), [] as [PathBuf; 0]);
+    jvm.send("");
+    jvm.wait_for("released");
+    assert!(!jcmd(jdk, &jvm, "VM.log list").contains("jvmti=off"));
 }
 
 #[test]

@@ -53,6 +53,12 @@ pub fn start(setup: &mut Setup) -> Result<(), String> {
         threads.accounted = threads.process_total(setup.jni).unwrap_or(0);
         threads.last_run = clock::now();
     }
+    if jvm.flag("VMContinuations").is_some_and(|flag| !flag.is_on()) {
+        setup.unavailable(
+            "the bytes of virtual threads",
+            "with -XX:-VMContinuations the JVM hides their threads",
+        );
+    }
     setup.tasks.push(Box::new(threads));
     Ok(())
 }

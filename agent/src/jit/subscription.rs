@@ -49,7 +49,7 @@ impl Earlier {
             Some(17..) => Earlier::ReplayedSoon,
             _ if is_pristine() => Earlier::ReplayedNow,
             _ => {
-                let why = "this JDK reports them safely only if no other agent has run Java code yet";
+                let why = "this JDK reports them safely only while its perf counters show that no Java agent has run";
                 setup.unavailable("rows for code from before the agent's start", why);
                 Earlier::LeftOut
             }

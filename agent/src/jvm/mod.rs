@@ -1,5 +1,6 @@
 //! The JVM's edge: its interfaces, and the tables in which it describes its own memory.
 
+mod async_log;
 pub mod clock;
 pub mod flags;
 pub mod jmm;

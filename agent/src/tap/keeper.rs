@@ -3,7 +3,6 @@
 use super::spool::Spool;
 use super::{LOSS, Output};
 use crate::guard::Part;
-use crate::jvm::log;
 use crate::sampler::Task;
 use crossbeam_channel::Sender;
 use jni::JNIEnv;
@@ -78,7 +77,8 @@ impl Keeper {
 
     /// The error is a warning for the log.
     fn check(&mut self, jni: &mut JNIEnv) -> Result<(), String> {
-        let Some(spool) = self.output.as_ref().map(|output| output.spool.clone()) else { return Ok(()) };
+        let Some(output) = &self.output else { return Ok(()) };
+        let (spool, log) = (output.spool.clone(), output.log.clone());
         if !self.is_connected(&spool) {
             self.output = None;
             return Err(format!(
@@ -89,7 +89,7 @@ impl Keeper {
         self.size_limit = size_limit();
         // A reader that has yet to reach this spool gets twice as long. During a stall, the spool does not grow.
         let fraction = if self.successors.is_empty() { 4 } else { 2 };
-        if size > self.size_limit / fraction && !log::is_stalled() {
+        if size > self.size_limit / fraction && !log.is_stalled() {
             self.replace(jni).map_err(|why| {
                 format!("our output of HotSpot's log was given up, as {why}: {LOSS} are missing from here on")
             })?;

@@ -8,7 +8,7 @@ use jvmpulse_core::tap::{DECORATORS, is_refusal};
 use std::sync::Arc;
 
 pub struct Output {
-    log: UnifiedLog,
+    pub(super) log: UnifiedLog,
     pub(super) spool: Arc<Spool>,
     selections: Vec<String>,
     removal: Change,
@@ -41,7 +41,7 @@ impl Output {
 
     /// Another output with the same selections.
     pub(super) fn successor(&self, jni: &mut JNIEnv) -> Result<Output, String> {
-        let mut next = Output::new(self.log, jni)?;
+        let mut next = Output::new(self.log.clone(), jni)?;
         next.select(jni, &self.selections.join(",")).inspect_err(|_| next.remove(jni))?;
         Ok(next)
     }

@@ -1,9 +1,10 @@
 //! Logs that the JVM ran out of heap, Metaspace or threads. No Java code has to run for it.
 
+mod muted;
+
 use crate::guard::Part;
 use crate::jvm::clock;
 use crate::jvm::jvmti::{Environment, Jvmti, sys};
-use crate::jvm::log::UnifiedLog;
 use crate::outbox;
 use crate::sampler::Task;
 use crate::session::Setup;
@@ -12,6 +13,7 @@ use jni::JNIEnv;
 use jvmpulse_core::event::{Event, Exhausted, Kind};
 use jvmpulse_core::units::Uptime;
 use jvmti_bindings::sys::jni as raw;
+use muted::Muted;
 use std::ffi::{CStr, c_char, c_void};
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
@@ -43,9 +45,12 @@ impl Resource {
 pub fn start(setup: &mut Setup) {
     RESOURCES.iter().for_each(|resource| resource.count.store(0, SeqCst));
     let watch = connect(setup).and_then(|jvmti| {
-        let mute = |log| ["stdout", "stderr"].map(|stream| Muted::new(log, setup.jni, stream));
-        let mut watch =
-            Watch { jvmti, muted: setup.unified_log.map(mute).into_iter().flatten().flatten().collect() };
+        let mut watch = Watch { jvmti, muted: Vec::new() };
+        if let Some(log) = &setup.unified_log {
+            watch.muted.extend(
+                ["stdout", "stderr"].into_iter().filter_map(|stream| Muted::new(log, setup.jni, stream)),
+            );
+        }
         jvmti.enable(EVENTS).inspect_err(|_| watch.switch_off(setup.jni)).map(|()| watch)
     });
     match watch {
@@ -135,44 +140,4 @@ impl Task for Watch {
     fn finish(&mut self, jni: &mut JNIEnv, _: Uptime, _: &mut Vec<Event>) {
         self.switch_off(jni);
     }
-}
-
-/// Once an agent listens, HotSpot 17 and later announce each such event as an error of the tag `jvmti`, by default on
-/// the application's stdout. This switches that one tag off on a stream, unless the user's `-Xlog` asks for it.
-struct Muted {
-    log: UnifiedLog,
-    stream: &'static str,
-    level: String,
-}
-
-impl Muted {
-    fn new(log: UnifiedLog, jni: &mut JNIEnv, stream: &'static str) -> Option<Muted> {
-        let (selections, decorators) = configuration(log, jni, stream)?;
-        let level = selections.split(',').next()?.strip_prefix("all=")?;
-        (matches!(level, "warning" | "error") && !selections.contains("jvmti")).then_some(())?;
-        let muted = Muted { log, stream, level: level.into() };
-        muted.set(jni, "off", &decorators);
-        Some(muted)
-    }
-
-    fn undo(self, jni: &mut JNIEnv) {
-        if let Some((selections, decorators)) = configuration(self.log, jni, self.stream)
-            && selections.contains("jvmti=off")
-        {
-            self.set(jni, &self.level, &decorators);
-        }
-    }
-
-    /// `VM.log` resets decorators that it is not given.
-    fn set(&self, jni: &mut JNIEnv, level: &str, decorators: &str) {
-        let arguments = format!("output={} what=jvmti={level} decorators={decorators}", self.stream);
-        let _ = self.log.prepare(jni, &arguments).and_then(|change| change.apply(jni));
-    }
-}
-
-/// The selections and the decorators in a line such as `#0: stdout all=warning uptime,level,tags`.
-fn configuration(log: UnifiedLog, jni: &mut JNIEnv, stream: &str) -> Option<(String, String)> {
-    let outputs = log.list(jni).ok()?;
-    let mut words = outputs.split_once(&format!(": {stream} "))?.1.split_whitespace().map(String::from);
-    words.next().zip(words.next())
 }
