@@ -16,9 +16,6 @@ public final class BenchSweep {
         long interval = Long.parseLong(args[1]);
         Path safepoints = Paths.get(args[2]);
         ThreadMXBean threads = (ThreadMXBean) ManagementFactory.getThreadMXBean();
-        long sampler = Thread.getAllStackTraces().keySet().stream()
-                .filter(thread -> thread.getName().equals("jvmpulse-sampler"))
-                .findAny().get().getId();
         for (int i = 0; i < 10_000; i++) {
             Allocate.start("idle-" + i, () -> {
                 while (true) {
@@ -26,6 +23,8 @@ public final class BenchSweep {
                 }
             });
         }
+        System.err.println("ready");
+        long sampler = awaitSampler(threads);
         long[] ids = threads.getAllThreadIds();
         threads.getThreadAllocatedBytes(ids);
         for (int round = 0; round < Integer.parseInt(args[0]); round++) {
@@ -38,6 +37,18 @@ public final class BenchSweep {
             before = threads.getCurrentThreadCpuTime();
             threads.getThreadAllocatedBytes(ids);
             System.out.println("peer " + (threads.getCurrentThreadCpuTime() - before) / 1e6);
+        }
+    }
+
+    /** The agent may be attached only now. */
+    private static long awaitSampler(ThreadMXBean threads) throws InterruptedException {
+        for (; ; Thread.sleep(100)) {
+            Thread[] all = new Thread[threads.getThreadCount()];
+            for (int i = Thread.enumerate(all) - 1; i >= 0; i--) {
+                if (all[i].getName().equals("jvmpulse-sampler")) {
+                    return all[i].getId();
+                }
+            }
         }
     }
 }
