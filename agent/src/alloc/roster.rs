@@ -13,6 +13,7 @@ use crate::guard::{self, Part};
 use crate::jvm::jvmti::{Jvmti, sys};
 use crate::jvm::memory::{Address, Prober};
 use crate::jvm::{self, Jvm};
+use indexmap::IndexMap;
 use jni::JNIEnv;
 use jni::objects::{GlobalRef, JObject};
 use jvmpulse_core::alloc::threads::{Mark, Share, Tally};
@@ -37,7 +38,8 @@ struct Roster {
     watching: bool,
     /// Whether ThreadEnd has to stay off, since it would slow virtual threads.
     barred: bool,
-    members: HashMap<u64, Member>,
+    /// Dense, so that a sweep has many threads' cache misses in flight at once.
+    members: IndexMap<u64, Member>,
     ended: Tally,
 }
 
@@ -61,23 +63,6 @@ impl Roster {
     fn stop_watching(&mut self) {
         self.watching = false;
         self.members.values_mut().for_each(|member| member.is_watched = false);
-    }
-
-    /// The readings that have risen, among the members that are `wanted`.
-    fn read(&self, layout: &Layout, prober: &Prober, wanted: impl Fn(u64) -> bool) -> HashMap<u64, u64> {
-        let (mut risen, mut unwatched) = (HashMap::new(), Vec::new());
-        let mut note =
-            |id, mark: Mark, reading| risen.extend((!mark.covers(reading)).then_some((id, reading)));
-        for (&id, member) in self.members.iter().filter(|(id, _)| wanted(**id)) {
-            if member.is_watched {
-                // SAFETY: its ThreadEnd has to take the lock that `self` is behind.
-                note(id, member.mark, unsafe { layout.read(member.address) });
-            } else {
-                unwatched.push((member.address, (id, member.mark)));
-            }
-        }
-        layout.read_wild(prober, &unwatched, |&(id, mark), reading| note(id, mark, reading));
-        risen
     }
 }
 
@@ -147,7 +132,7 @@ pub fn adopt(jvm: &Jvm, jvmti: Jvmti, jni: &mut JNIEnv, mark: Mark) {
     // No thread at all means that the JVM did not answer.
     let is_dead =
         |id: &u64, member: &mut Member| !(member.is_watched || live.is_empty() || live.contains(id));
-    let _dropped_without_the_lock: Vec<_> = roster().members.extract_if(is_dead).collect();
+    let _dropped_without_the_lock: Vec<_> = roster().members.extract_if(.., is_dead).collect();
 }
 
 /// Before JDK 25, ThreadEnd makes HotSpot build a JVMTI state for each virtual thread, under a global lock.
@@ -166,17 +151,41 @@ fn give_way_to_virtual_threads(jvm: &Jvm, jvmti: Jvmti, jni: &JNIEnv, thread: &J
 
 /// Reads every thread, and takes the bytes of those that have ended.
 pub fn sweep(layout: &Layout, prober: &Prober, jni: &mut JNIEnv) -> (Vec<Rise>, Tally) {
-    let first = roster().read(layout, prober, |_| true);
-    let mut rises = Vec::new();
-    if !first.is_empty() {
-        // A buffer counts twice while it is being retired, so take the lower of two readings. This call waits
-        // for a pause to end, since a collector retires the buffers of idle threads too.
-        let _ = jni.exception_check();
-        let second = roster().read(layout, prober, |id| first.contains_key(&id));
-        rises
-            .extend(second.into_iter().filter_map(|(id, reading)| advance(jni, id, reading.min(first[&id]))));
-    }
+    let first = risen(layout, prober, roster().members.iter());
+    // A buffer counts twice while it is being retired, so take the lower of two readings. This call waits
+    // for a pause to end, since a collector retires the buffers of idle threads too.
+    let _ = jni.exception_check();
+    let second = {
+        let roster = roster();
+        risen(layout, prober, first.keys().filter_map(|id| roster.members.get_key_value(id)))
+    };
+    let rises =
+        second.into_iter().filter_map(|(id, reading)| advance(jni, id, reading.min(first[&id]))).collect();
     (rises, mem::take(&mut roster().ended))
+}
+
+/// By id, the readings that are above their members' marks.
+fn risen<'a>(
+    layout: &Layout,
+    prober: &Prober,
+    members: impl Iterator<Item = (&'a u64, &'a Member)>,
+) -> HashMap<u64, u64> {
+    let (mut risen, mut unwatched) = (HashMap::new(), Vec::new());
+    let mut note = |(&id, member): (&u64, &Member), reading| {
+        if !member.mark.covers(reading) {
+            risen.insert(id, reading);
+        }
+    };
+    for (id, member) in members {
+        if member.is_watched {
+            // SAFETY: members are lent only by the roster, so under the lock that its ThreadEnd has to take.
+            note((id, member), unsafe { layout.read(member.address) });
+        } else {
+            unwatched.push((member.address, (id, member)));
+        }
+    }
+    layout.read_wild(prober, &unwatched, |entry, reading| note(*entry, reading));
+    risen
 }
 
 fn advance(jni: &mut JNIEnv, id: u64, reading: u64) -> Option<Rise> {
@@ -232,7 +241,7 @@ unsafe extern "system" fn on_thread_end(
     thread: raw::jthread,
 ) {
     let leave = |jvmti, jni: &mut JNIEnv, _: &JObject, id| {
-        let mut member = roster().members.remove(&id)?;
+        let mut member = roster().members.swap_remove(&id)?;
         let bytes = member.mark.advance(Layout::get()?.read_own(jni, &mut 0));
         let name = java::thread_name(jvmti, jni, &JObject::null());
         roster().ended.add(Share { bytes, id, name, exited: true });
