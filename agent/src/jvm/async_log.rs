@@ -71,3 +71,30 @@ fn streams_are_free() -> bool {
         })
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use jvmpulse_test_support::wait_until;
+    use std::io::Read;
+    use std::sync::mpsc;
+
+    #[test]
+    fn a_writer_is_stalled_in_a_call_on_a_file_or_while_another_thread_holds_stdout() {
+        let ((mut pipe, other_end), (end, ended)) = (io::pipe().unwrap(), mpsc::channel::<()>());
+        let work = move || (pipe.read(&mut [0]).unwrap(), ended.recv());
+        thread::Builder::new().name("AsyncLog Thread".into()).spawn(work).unwrap();
+        wait_until("it has its name", || AsyncWriter::find().is_ok_and(|found| found.is_some()));
+        let writer = AsyncWriter::find().unwrap().unwrap();
+        wait_until("it is stuck in the pipe", || writer.is_stalled());
+        drop(other_end);
+        wait_until("it is idle", || !writer.is_stalled());
+
+        // SAFETY: the stream is never freed, and this thread gives its lock back below.
+        assert_eq!(unsafe { ftrylockfile(stdout) }, 0);
+        assert!(thread::scope(|scope| scope.spawn(|| writer.is_stalled()).join().unwrap()));
+        // SAFETY: this thread holds the lock.
+        unsafe { funlockfile(stdout) };
+        drop(end);
+    }
+}
