@@ -3,8 +3,9 @@
 use crate::oracle::{Oracle, numbers};
 use crate::pauses::paired;
 use crate::{Gc, Observed};
-use jvmpulse_core::event::Pause;
+use jvmpulse_core::event::{CpuTimes, Pause};
 use jvmpulse_test_support::{Jdk, on_jdks, records};
+use std::process::Command;
 
 fn explicit(cause: &Option<String>) -> bool {
     cause.as_deref() == Some("System.gc()")
@@ -30,6 +31,23 @@ fn cycles_are_no_pauses_and_their_pools_never_read_zero(jdk: &Jdk) {
             assert!(pause.duration.0 > 0 && pause.duration.0 as f64 <= total, "{pause:?} {}", line.text);
         }
     }
+}
+
+#[test]
+fn among_many_threads_only_pauses_that_could_have_used_a_tick_lack_cpu_times() {
+    let events = Gc::Serial
+        .java(&Jdk::local())
+        .flags(["-Xmn2m", "-Xms256m", "-Xmx256m"])
+        .run("Pauses 8000 500")
+        .events();
+    let cpus = Command::new("getconf").arg("_NPROCESSORS_ONLN").output().unwrap().stdout;
+    let cpus: f64 = String::from_utf8(cpus).unwrap().trim().parse().unwrap();
+    let (brief, longer): (Vec<_>, Vec<_>) =
+        records!(events, Pause).into_iter().partition(|pause| pause.duration.millis() * cpus < 5.0);
+    assert!(brief.len() + longer.len() > 1000);
+    assert!(brief.iter().all(|pause| pause.cpu == Some(CpuTimes::default())));
+    let is_told = records!(events, Unavailable).iter().any(|gap| gap.what.contains("CPU times"));
+    assert!(is_told || longer.iter().all(|pause| pause.cpu.is_some()));
 }
 
 on_jdks!(remark_and_cleanup_are_pauses: jdk11 jdk17 jdk21 jdk25);

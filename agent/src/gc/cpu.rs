@@ -18,7 +18,9 @@ pub struct CpuClock {
     /// In less time than this, all CPUs together cannot work for half a tick.
     too_short: Span,
     is_affordable: AtomicBool,
-    /// The time of the last reading, and its two values.
+    /// Whether it was affordable when the pause under way began.
+    is_reading: AtomicBool,
+    /// When that pause began, and the two values of the last reading.
     last: [AtomicU64; 3],
 }
 
@@ -32,6 +34,7 @@ impl CpuClock {
             tick,
             too_short: Span(tick.0 / 2 / cpus),
             is_affordable: AtomicBool::new(true),
+            is_reading: AtomicBool::new(false),
             last: Default::default(),
         }
     }
@@ -44,20 +47,44 @@ impl CpuClock {
         is_affordable
     }
 
+    /// Only the difference between a pause's two values has a meaning.
     #[inline]
     pub fn read(&self, edge: Edge, now: Uptime) -> Option<CpuTimes> {
-        if !self.is_affordable.load(Relaxed) {
-            return None;
-        }
         let [at, user, sys] = &self.last;
-        if edge == Edge::Start || now - Uptime(at.load(Relaxed)) >= self.too_short {
+        if edge == Edge::Start {
+            at.store(now.0, Relaxed);
+            self.is_reading.store(self.is_affordable.load(Relaxed), Relaxed);
+        }
+        let may_show = now - Uptime(at.load(Relaxed)) >= self.too_short;
+        let is_reading = self.is_reading.load(Relaxed);
+        if is_reading && (edge == Edge::Start || may_show) {
             let mut times = libc::tms { tms_utime: 0, tms_stime: 0, tms_cutime: 0, tms_cstime: 0 };
             // SAFETY: `times` is valid to write to.
             unsafe { libc::times(&mut times) };
-            at.store(now.0, Relaxed);
             user.store(times.tms_utime as u64 * self.tick.0, Relaxed);
             sys.store(times.tms_stime as u64 * self.tick.0, Relaxed);
         }
-        Some(CpuTimes { user: Span(user.load(Relaxed)), sys: Span(sys.load(Relaxed)) })
+        (is_reading || !may_show)
+            .then(|| CpuTimes { user: Span(user.load(Relaxed)), sys: Span(sys.load(Relaxed)) })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn without_a_reading_only_a_pause_too_short_for_a_tick_has_cpu_times() {
+        let clock = CpuClock::new();
+        let edges = |length: Span| {
+            clock.is_affordable.store(false, Relaxed);
+            let start = clock.read(Edge::Start, Uptime(1));
+            // A reading at the end alone would count the time since an earlier pause.
+            clock.is_affordable.store(true, Relaxed);
+            (start, clock.read(Edge::Finish, Uptime(1) + length))
+        };
+        let none_used = Some(CpuTimes::default());
+        assert_eq!(edges(clock.too_short - Span(1)), (none_used, none_used));
+        assert_eq!(edges(clock.too_short), (none_used, None));
     }
 }
