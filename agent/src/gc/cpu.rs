@@ -41,7 +41,8 @@ impl CpuClock {
 
     /// Decides whether to go on reading, given a recent pause.
     pub fn weigh(&self, recent_pause: Span) -> bool {
-        let threads = std::fs::metadata("/proc/self/task").map_or(0, |tasks| tasks.nlink());
+        // The folder has a link for each thread, and the two that every folder has.
+        let threads = std::fs::metadata("/proc/self/task").map_or(0, |tasks| tasks.nlink().saturating_sub(2));
         let is_affordable = threads <= FEW_THREADS || recent_pause.0 >= threads * PAUSE_FOR_EACH_THREAD.0;
         self.is_affordable.store(is_affordable, Relaxed);
         is_affordable
