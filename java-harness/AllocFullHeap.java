@@ -3,14 +3,19 @@ import java.io.FileInputStream;
 import java.io.FileOutputStream;
 import java.io.IOException;
 
-/** Reads one byte, fills the heap to the last object, and keeps it full until the next byte or the end. */
+/**
+ * Reads one byte, fills the heap to the last object, and keeps it full until the next byte or the end. With an
+ * argument it then halts, with the heap still full.
+ */
 public final class AllocFullHeap {
     private static final FileInputStream IN = new FileInputStream(FileDescriptor.in);
     private static final FileOutputStream OUT = new FileOutputStream(FileDescriptor.out);
 
     private static Object[] chain;
 
-    public static void main(String[] args) throws IOException {
+    public static void main(String[] args) throws Exception {
+        Runtime runtime = Runtime.getRuntime();
+        Class.forName("java.lang.Shutdown");
         byte[] ready = "ready\n".getBytes("US-ASCII");
         // The first use of these calls loads classes, for which there will be no room.
         sayAndWait("filling\n".getBytes("US-ASCII"));
@@ -26,6 +31,9 @@ public final class AllocFullHeap {
             }
         }
         sayAndWait(ready);
+        if (args.length > 0) {
+            runtime.halt(0);
+        }
         chain = null;
         sayAndWait("released\n".getBytes("US-ASCII"));
     }

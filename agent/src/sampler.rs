@@ -5,6 +5,7 @@ use crate::guard::Part;
 use crate::jvm::{Jvm, clock};
 use crate::outbox;
 use crate::worker::{Reserved, Stop, Worker};
+use crossbeam_channel::{RecvTimeoutError, Sender, bounded};
 use jni::JNIEnv;
 use jvmpulse_core::event::Event;
 use jvmpulse_core::units::{Span, Uptime};
@@ -12,8 +13,8 @@ use std::time::Duration;
 
 pub static SAMPLER: Part = Part::new("sampler");
 
-/// Attaching fails while the heap is full, and each try then costs a collection.
-const NEXT_ATTACH: Duration = Duration::from_secs(30);
+/// On a large heap that is full, the answer comes after several Full collections.
+const ATTACH_LIMIT: Duration = Duration::from_secs(30);
 
 pub const NEVER: Span = Span(u64::MAX);
 
@@ -38,18 +39,38 @@ pub trait Task: Send {
     }
 }
 
-pub fn start(thread: Reserved, jvm: &'static Jvm, mut tasks: Vec<Box<dyn Task>>) -> Worker {
-    thread.start(move |stop| {
-        let mut attach =
-            || jvm.as_daemon(c"jvmpulse-sampler", |jni| sample(jni, &mut tasks, &stop)).is_some();
-        if !attach() {
-            outbox::warn(
-                "the JVM refused the sampler thread, so nothing is sampled until it accepts it".into(),
-            );
-            // The try after the stop is for the tasks' sake, which have things to switch off.
-            while stop.sleep(NEXT_ATTACH) & !attach() {}
+/// Attached, and waiting for its tasks. Dropping it ends the thread.
+pub struct Sampler {
+    worker: Worker,
+    tasks: Sender<Vec<Box<dyn Task>>>,
+}
+
+impl Sampler {
+    /// Attaching takes room on the Java heap. It comes before any task's start, since only an attached thread can
+    /// undo that, and since each further allocation on a full heap would cost Full collections.
+    pub fn attach(thread: Reserved, jvm: &'static Jvm) -> Result<Sampler, String> {
+        let ((verdict, is_accepted), (tasks, given)) = (bounded(1), bounded::<Vec<_>>(1));
+        let worker = thread.start(move |stop| {
+            let work = |jni: &mut JNIEnv| {
+                let _ = verdict.send(true);
+                given.recv().map(|mut tasks| sample(jni, &mut tasks, &stop))
+            };
+            if jvm.as_daemon(c"jvmpulse-sampler", work).is_none() {
+                let _ = verdict.send(false);
+            }
+        });
+        match is_accepted.recv_timeout(ATTACH_LIMIT) {
+            // A panic has been told, and leaves the other parts running.
+            Ok(true) | Err(RecvTimeoutError::Disconnected) => Ok(Sampler { worker, tasks }),
+            Ok(false) => Err("the JVM refused our thread, as it does while its heap is full".into()),
+            Err(RecvTimeoutError::Timeout) => Err("the JVM holds up the start of our thread".into()),
         }
-    })
+    }
+
+    pub fn start(self, tasks: Vec<Box<dyn Task>>) -> Worker {
+        let _ = self.tasks.send(tasks);
+        self.worker
+    }
 }
 
 fn sample(jni: &mut JNIEnv, tasks: &mut [Box<dyn Task>], stop: &Stop) {

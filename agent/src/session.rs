@@ -4,7 +4,7 @@ use crate::guard::{self, Part};
 use crate::jvm::log::UnifiedLog;
 use crate::jvm::{Jvm, clock};
 use crate::output::{Log, LogPath};
-use crate::sampler::{self, SAMPLER, Task};
+use crate::sampler::{SAMPLER, Sampler, Task};
 use crate::tap::{self, Tap};
 use crate::worker::Worker;
 use crate::writer::{Source, WRITER, Writer};
@@ -128,13 +128,13 @@ impl Session {
         let clock_fault = clock::set_origin(jvm, jni).err();
         let now = clock::now();
         let reserve = |part| Worker::reserve(part).map_err(|error| format!("cannot start a thread: {error}"));
-        let (writer_thread, sampler_thread, log) =
-            (reserve(&WRITER)?, reserve(&SAMPLER)?, Log::open(options)?);
         if attached {
             // Callbacks that outlasted an earlier session may have left events behind.
             outbox::drain(now, &mut Vec::new());
             guard::next_session();
         }
+        let (writer_thread, sampler) = (reserve(&WRITER)?, Sampler::attach(reserve(&SAMPLER)?, jvm)?);
+        let log = Log::open(options)?;
         let open = outbox::open();
         let start = Start {
             schema: Some(SCHEMA),
@@ -175,9 +175,7 @@ impl Session {
             (log.path.clone(), log.start(header), Arc::<AtomicBool>::default());
         let writer = Writer { sources, tap, summary, output, cut_short: cut_short.clone(), _open: open };
         Ending::expect(writer.start(writer_thread), cut_short);
-        if !tasks.is_empty() {
-            workers.push(sampler::start(sampler_thread, jvm, tasks));
-        }
+        workers.push(sampler.start(tasks));
         Ok(Session { workers, log_path })
     }
 

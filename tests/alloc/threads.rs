@@ -103,8 +103,6 @@ fn sampling_goes_on_with_a_full_heap_and_only_the_base_module(jdk: &Jdk) {
         .flags(["-Xmx16m", "-XX:+UseSerialGC"])
         .flags(modules)
         .spawn("AllocFullHeap");
-    // A sampler that has not attached by the time that the heap is full has to wait for room.
-    running.wait_for_in("jvmpulse.log", "\"jvmpulse-sampler\"");
     running.send("");
     running.wait_for("ready");
 

@@ -138,7 +138,6 @@ fn a_detach_on_a_full_heap_removes_our_output(jdk: &Jdk) {
     let mut jvm = jdk.java().flags(["-Xmx16m", "-XX:+UseSerialGC"]).spawn("AllocFullHeap");
     jvm.wait_for("filling");
     attach(&jvm, "jvmpulse.log");
-    jvm.wait_for_in("jvmpulse.log", "\"jvmpulse-sampler\"");
     jvm.send("");
     jvm.wait_for("ready");
     detach(&jvm);

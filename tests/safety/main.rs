@@ -4,13 +4,14 @@ mod company;
 mod ends;
 mod exhaustion;
 mod files;
+mod full_heap;
 mod load;
 mod output_faults;
 mod panics;
 mod sessions;
 
 use jvmpulse_core::event::{Event, Kind, Record};
-use jvmpulse_test_support::{Finished, Java, Jdk, Puppet, records, wait_until};
+use jvmpulse_test_support::{Finished, Java, Jdk, Puppet, Running, records, wait_until};
 use std::fs;
 use std::path::Path;
 use std::process::{Command, Output};
@@ -68,10 +69,10 @@ fn assert_complete(run: &Finished, events: &[Event]) {
 }
 
 /// Runs a command of `jvmpulse` on this JVM.
-fn tool(puppet: &Puppet, command: &str, arguments: &[&str]) -> Output {
+fn tool(jvm: &Running, command: &str, arguments: &[&str]) -> Output {
     let mut tool = Command::new(env!("CARGO_BIN_EXE_jvmpulse"));
-    tool.current_dir(puppet.jvm.path("")).env("XDG_CACHE_HOME", puppet.jvm.path("cache"));
-    tool.args([command, &puppet.jvm.pid().to_string()]).args(arguments).output().unwrap()
+    tool.current_dir(jvm.path("")).env("XDG_CACHE_HOME", jvm.path("cache"));
+    tool.args([command, &jvm.pid().to_string()]).args(arguments).output().unwrap()
 }
 
 #[track_caller]

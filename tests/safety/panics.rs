@@ -53,7 +53,7 @@ mod injected {
         java.command.env(SWITCH, part).env("RUST_BACKTRACE", "1");
         let run = if matches!(part, "attach" | "lease") {
             let mut puppet = Puppet::start(java.flags(["-XX:+EnableDynamicAgentLoading"]));
-            tool(&puppet, "attach", &["--file", LOG, "--duration", "100ms"]);
+            tool(&puppet.jvm, "attach", &["--file", LOG, "--duration", "100ms"]);
             puppet.ask("gc 1");
             puppet.finish()
         } else {

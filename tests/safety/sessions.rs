@@ -21,10 +21,10 @@ fn two_hundred_recordings_leave_nothing_behind_and_inherit_nothing() {
     let mut puppet = Puppet::start(Jdk::local().java().flags(flags));
     let pid = puppet.jvm.pid();
     let record = |puppet: &mut Puppet| {
-        let attached = tool(puppet, "attach", &["--file", LOG, "--format", "json", "--sites", "64k"]);
+        let attached = tool(&puppet.jvm, "attach", &["--file", LOG, "--format", "json", "--sites", "64k"]);
         assert!(attached.status.success(), "{attached:?}");
         puppet.ask("gc 1");
-        assert!(tool(puppet, "detach", &[]).status.success());
+        assert!(tool(&puppet.jvm, "detach", &[]).status.success());
     };
     (0..20).for_each(|_| record(&mut puppet));
     let (open, memory) = (descriptors(pid), status_of(pid, "RssAnon"));
@@ -51,12 +51,12 @@ fn a_recording_that_cannot_start_or_cannot_write_leaves_no_thread() {
     let pid = puppet.jvm.pid();
     make_fifo(&puppet.jvm.path("fifo"));
     let _never_read = fs::File::options().read(true).write(true).open(puppet.jvm.path("fifo")).unwrap();
-    assert!(!tool(&puppet, "attach", &["--file", "no/such/folder.log"]).status.success());
+    assert!(!tool(&puppet.jvm, "attach", &["--file", "no/such/folder.log"]).status.success());
     wait_until("our threads end", || our_threads(pid) == 0);
 
-    assert!(tool(&puppet, "attach", &["--file", "fifo", "--format", "json"]).status.success());
+    assert!(tool(&puppet.jvm, "attach", &["--file", "fifo", "--format", "json"]).status.success());
     puppet.ask("gc 150");
-    tool(&puppet, "detach", &[]);
+    tool(&puppet.jvm, "detach", &[]);
     wait_until("our threads end", || our_threads(pid) == 0);
     assert!(puppet.finish().stderr.contains("did not take its last records"));
 }

@@ -12,7 +12,7 @@ use std::sync::atomic::{Ordering::Acquire, fence};
 /// Each further try takes another collection within nanoseconds of the last.
 const TRIES: usize = 64;
 
-static LAYOUT: OnceLock<Option<Layout>> = OnceLock::new();
+static LAYOUT: OnceLock<Layout> = OnceLock::new();
 
 /// Offsets within a `JavaThread`.
 #[derive(Clone, Copy)]
@@ -27,10 +27,11 @@ pub struct Layout {
 
 impl Layout {
     pub fn find(jvm: &Jvm, jvmti: Jvmti, jni: &mut JNIEnv) -> Result<&'static Layout, String> {
-        let layout = LAYOUT.get_or_init(|| {
+        let mut look_up = || {
             let structs = &jvm.structs;
             let buffer = structs.offset("Thread", "_tlab")?;
-            let thread = ThreadFields::find(jni)?.address(jni, &java::current_thread(jvmti)?)?;
+            let thread = java::current_thread(jvmti)?;
+            let thread = ThreadFields::find(jvmti, jni, &thread)?.address(jni, &thread)?;
             // A thread's JNI environment is one of its fields.
             let jni = (jni.get_raw() as usize).checked_sub(thread.0)?;
             (jni < structs.size_of("JavaThread")?).then_some(Layout {
@@ -40,13 +41,15 @@ impl Layout {
                 jni,
                 limit: jvm.heap_max()?.0,
             })
-        });
-        layout.as_ref().ok_or_else(|| "this JVM does not describe its threads' allocation counters".into())
+        };
+        // A failure is not kept, since it may lie with the calling thread.
+        let layout = LAYOUT.get().or_else(|| look_up().map(|layout| LAYOUT.get_or_init(|| layout)));
+        layout.ok_or_else(|| "this JVM does not describe its threads' allocation counters".into())
     }
 
     #[inline]
     pub fn get() -> Option<&'static Layout> {
-        LAYOUT.get()?.as_ref()
+        LAYOUT.get()
     }
 
     /// The current platform thread, which is the carrier of a virtual one.

@@ -4,11 +4,13 @@ use crate::jvm;
 use crate::jvm::jvmti::{Jvmti, jvmti_call, sys};
 use crate::jvm::memory::Address;
 use jni::JNIEnv;
-use jni::objects::{JFieldID, JObject};
+use jni::objects::{JClass, JFieldID, JObject};
 use jni::signature::{Primitive, ReturnType};
 use jvmti_bindings::sys::jni as raw;
 use std::sync::OnceLock;
 use std::{mem, ptr, slice};
+
+static FIELDS: OnceLock<ThreadFields> = OnceLock::new();
 
 /// Fields of `java.lang.Thread`.
 pub struct ThreadFields {
@@ -20,27 +22,33 @@ pub struct ThreadFields {
 }
 
 impl ThreadFields {
-    pub fn find(jni: &mut JNIEnv) -> Option<&'static ThreadFields> {
-        static FIELDS: OnceLock<Option<ThreadFields>> = OnceLock::new();
-        let find = || {
-            let fields = ThreadFields::look_up(jni).ok();
-            let _ = jni.exception_clear();
-            fields
-        };
-        FIELDS.get_or_init(find).as_ref()
+    /// `thread` is any platform thread.
+    pub fn find(jvmti: Jvmti, jni: &mut JNIEnv, thread: &JObject) -> Option<&'static ThreadFields> {
+        let fields = ThreadFields::look_up(jvmti, jni, thread);
+        let _ = jni.exception_clear();
+        fields.map(|fields| FIELDS.get_or_init(|| fields))
     }
 
-    fn look_up(jni: &mut JNIEnv) -> jni::errors::Result<ThreadFields> {
-        const THREAD: &str = "java/lang/Thread";
-        const HOLDER: &str = "java/lang/Thread$FieldHolder";
-        let has_holder = jvm::get().release >= Some(19);
-        let mut field = |class, name, signature: &str| jni.get_field_id(class, name, signature);
-        Ok(ThreadFields {
-            id: field(THREAD, "tid", "J")?,
-            address: field(THREAD, "eetop", "J")?,
-            holder: has_holder.then(|| field(THREAD, "holder", &format!("L{HOLDER};"))).transpose()?,
-            status: field(if has_holder { HOLDER } else { THREAD }, "threadStatus", "I")?,
-        })
+    /// What `find` has found.
+    pub fn get() -> Option<&'static ThreadFields> {
+        FIELDS.get()
+    }
+
+    /// The classes come from objects, since asking for them by name would run a class loader.
+    fn look_up(jvmti: Jvmti, jni: &mut JNIEnv, thread: &JObject) -> Option<ThreadFields> {
+        let mut class = jni.get_object_class(thread).ok()?;
+        while signature(jvmti, &class) != "Ljava/lang/Thread;" {
+            class = jni.get_superclass(class).ok()??;
+        }
+        let field = |jni: &mut JNIEnv, class: &JClass, name, kind| jni.get_field_id(class, name, kind).ok();
+        let (id, address) = (field(jni, &class, "tid", "J")?, field(jni, &class, "eetop", "J")?);
+        let mut holder = None;
+        if jvm::get().release >= Some(19) {
+            let found = *holder.insert(field(jni, &class, "holder", "Ljava/lang/Thread$FieldHolder;")?);
+            let object = jni.get_field_unchecked(thread, found, ReturnType::Object).ok()?.l().ok()?;
+            class = jni.get_object_class(object).ok()?;
+        }
+        Some(ThreadFields { id, address, holder, status: field(jni, &class, "threadStatus", "I")? })
     }
 
     /// HotSpot clears this before it frees a `JavaThread`. One whose attach fails never had it set.

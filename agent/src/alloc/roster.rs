@@ -114,7 +114,7 @@ fn switch_off(jvmti: Jvmti) {
 
 /// Adds the live threads that are not yet known, whose bytes count from `mark`, and forgets the dead ones.
 pub fn adopt(jvm: &Jvm, jvmti: Jvmti, jni: &mut JNIEnv, mark: Mark) {
-    let Some(fields) = ThreadFields::find(jni) else { return };
+    let Some(fields) = ThreadFields::get() else { return };
     let mut live = HashSet::new();
     java::each_thread(jvmti, jni, |jni, thread| {
         let Some(id) = fields.id(jni, thread) else { return };
@@ -191,7 +191,7 @@ fn risen<'a>(
 fn advance(jni: &mut JNIEnv, id: u64, reading: u64) -> Option<Rise> {
     let thread = roster().members.get(&id)?.thread.clone();
     // Otherwise the reading may be of freed memory.
-    ThreadFields::find(jni)?.is_alive(jni, &thread).then_some(())?;
+    ThreadFields::get()?.is_alive(jni, &thread).then_some(())?;
     let bytes = roster().members.get_mut(&id)?.mark.advance(reading);
     Some(Rise { id, thread, bytes })
 }
@@ -209,7 +209,7 @@ unsafe fn on_thread(
         let (jvmti, mut jni, thread) = unsafe {
             (Jvmti::from_raw(jvmti), JNIEnv::from_raw(jni.cast()).ok()?, JObject::from_raw(thread.cast()))
         };
-        let id = ThreadFields::find(&mut jni)?.id(&mut jni, &thread)?;
+        let id = ThreadFields::get()?.id(&mut jni, &thread)?;
         body(jvmti, &mut jni, &thread, id)
     });
 }

@@ -2,8 +2,8 @@
 
 use super::LIFECYCLE;
 use crate::guard;
-use crate::jvm::Jvm;
 use crate::jvm::jvmti::{Jvmti, jvmti_call, sys};
+use crate::jvm::{Jvm, log};
 use crate::memfd;
 use crate::session::Session;
 use jni::JNIEnv;
@@ -125,6 +125,7 @@ fn publish(recording: &Recording) -> Option<File> {
 
 unsafe extern "system" fn on_vm_death(_: *mut sys::jvmtiEnv, _: *mut raw::JNIEnv) {
     LIFECYCLE.run(|| {
+        log::freeze();
         let deadline = Instant::now() + EXIT_PATIENCE;
         let mut current = loop {
             match CURRENT.try_lock() {

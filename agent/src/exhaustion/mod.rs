@@ -46,12 +46,7 @@ pub fn start(setup: &mut Setup) {
     RESOURCES.iter().for_each(|resource| resource.count.store(0, SeqCst));
     let watch = connect(setup).and_then(|jvmti| {
         let mut watch = Watch { jvmti, muted: Vec::new() };
-        if let Some(log) = &setup.unified_log {
-            watch.muted.extend(
-                ["stdout", "stderr"].into_iter().filter_map(|stream| Muted::new(log, setup.jni, stream)),
-            );
-        }
-        jvmti.enable(EVENTS).inspect_err(|_| watch.switch_off(setup.jni)).map(|()| watch)
+        watch.switch_on(setup).inspect_err(|_| watch.switch_off(setup.jni)).map(|()| watch)
     });
     match watch {
         Ok(watch) => {
@@ -126,6 +121,15 @@ struct Watch {
 }
 
 impl Watch {
+    fn switch_on(&mut self, setup: &mut Setup) -> Result<(), String> {
+        if let Some(log) = &setup.unified_log {
+            for stream in ["stdout", "stderr"] {
+                self.muted.extend(Muted::new(log, setup.jni, stream)?);
+            }
+        }
+        self.jvmti.enable(EVENTS)
+    }
+
     fn switch_off(&mut self, jni: &mut JNIEnv) {
         let _ = self.jvmti.disable(EVENTS);
         self.muted.drain(..).for_each(|muted| muted.undo(jni));

@@ -13,20 +13,22 @@ pub struct Muted {
 }
 
 impl Muted {
-    pub fn new(log: &UnifiedLog, jni: &mut JNIEnv, stream: &'static str) -> Option<Muted> {
+    /// Nothing if the stream needs no change. Fails where the heap has no room for the commands.
+    pub fn new(log: &UnifiedLog, jni: &mut JNIEnv, stream: &'static str) -> Result<Option<Muted>, String> {
         let (selections, decorators) = configuration(log, jni, stream)?;
-        let level = selections.split(',').next()?.strip_prefix("all=")?;
-        (matches!(level, "warning" | "error") && !selections.contains("jvmti")).then_some(())?;
+        let is_noisy = |level: &&str| matches!(*level, "warning" | "error") && !selections.contains("jvmti");
+        let level = selections.split(',').next().and_then(|first| first.strip_prefix("all="));
+        let Some(level) = level.filter(is_noisy) else { return Ok(None) };
         let prepared_undo = set_level(log, jni, stream, level, &decorators)?;
         let _ = set_level(log, jni, stream, "off", &decorators)?.apply(jni);
-        Some(Muted { log: log.clone(), stream, level: level.into(), prepared_undo })
+        Ok(Some(Muted { log: log.clone(), stream, level: level.into(), prepared_undo }))
     }
 
     pub fn undo(self, jni: &mut JNIEnv) {
         let undo = match configuration(&self.log, jni, self.stream) {
-            Some((selections, _)) if !selections.contains("jvmti=off") => return,
-            Some((_, decorators)) => set_level(&self.log, jni, self.stream, &self.level, &decorators),
-            None => None,
+            Ok((selections, _)) if !selections.contains("jvmti=off") => return,
+            Ok((_, decorators)) => set_level(&self.log, jni, self.stream, &self.level, &decorators).ok(),
+            Err(_) => None,
         };
         let _ = undo.unwrap_or(self.prepared_undo).apply(jni);
     }
@@ -39,13 +41,14 @@ fn set_level(
     stream: &str,
     level: &str,
     decorators: &str,
-) -> Option<Change> {
-    log.prepare(jni, &format!("output={stream} what=jvmti={level} decorators={decorators}")).ok()
+) -> Result<Change, String> {
+    log.prepare(jni, &format!("output={stream} what=jvmti={level} decorators={decorators}"))
 }
 
 /// The selections and the decorators in a line such as `#0: stdout all=warning uptime,level,tags`.
-fn configuration(log: &UnifiedLog, jni: &mut JNIEnv, stream: &str) -> Option<(String, String)> {
-    let outputs = log.list(jni).ok()?;
-    let mut words = outputs.split_once(&format!(": {stream} "))?.1.split_whitespace().map(String::from);
-    words.next().zip(words.next())
+fn configuration(log: &UnifiedLog, jni: &mut JNIEnv, stream: &str) -> Result<(String, String), String> {
+    let outputs = log.list(jni)?;
+    let line = outputs.split_once(&format!(": {stream} ")).unwrap_or_default().1;
+    let mut words = line.split_whitespace().map(String::from);
+    Ok(words.next().zip(words.next()).unwrap_or_default())
 }

@@ -9,6 +9,19 @@ use super::jmm::Jmm;
 use jni::JNIEnv;
 use jni::objects::GlobalRef;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+static IS_FROZEN: AtomicBool = AtomicBool::new(false);
+
+/// Refuses every later command. An exiting JVM needs nothing undone, and each command allocates on the Java heap:
+/// on a full one that costs Full collections, and sets off `-XX:+ExitOnOutOfMemoryError`.
+pub fn freeze() {
+    IS_FROZEN.store(true, Relaxed);
+}
+
+fn refuse_if_frozen() -> Result<(), String> {
+    if IS_FROZEN.load(Relaxed) { Err("the JVM is exiting".into()) } else { Ok(()) }
+}
 
 #[derive(Clone)]
 pub struct UnifiedLog {
@@ -43,10 +56,12 @@ impl UnifiedLog {
     }
 
     pub fn list(&self, jni: &mut JNIEnv) -> Result<String, String> {
+        refuse_if_frozen()?;
         self.jmm.diagnostic_command(jni, "VM.log list")
     }
 
     pub fn prepare(&self, jni: &mut JNIEnv, arguments: &str) -> Result<Change, String> {
+        refuse_if_frozen()?;
         Jmm::command(jni, &format!("VM.log {arguments}")).map(|text| Change { log: self.clone(), text })
     }
 }
@@ -55,6 +70,8 @@ impl Change {
     /// Waits for a stall to end, without holding the JVM up. On a full heap the change is made, and the answer lost.
     pub fn apply(&self, jni: &mut JNIEnv) -> Result<String, String> {
         while self.log.is_stalled() {}
+        // After the wait, in which the asynchronous writer delivers its last lines.
+        refuse_if_frozen()?;
         self.log.jmm.execute(jni, &self.text)
     }
 }

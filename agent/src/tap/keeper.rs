@@ -75,16 +75,22 @@ impl Keeper {
         Ok(())
     }
 
-    /// The error is a warning for the log.
-    fn check(&mut self, jni: &mut JNIEnv) -> Result<(), String> {
-        let Some(output) = &self.output else { return Ok(()) };
-        let (spool, log) = (output.spool.clone(), output.log.clone());
-        if !self.is_connected(&spool) {
+    /// The error is a warning for the log, as is that of `check`.
+    fn notice_removal(&mut self) -> Result<(), String> {
+        let spool = self.output.as_ref().map(|output| output.spool.clone());
+        if spool.is_some_and(|spool| !self.is_connected(&spool)) {
             self.output = None;
             return Err(format!(
                 "our output of HotSpot's log was removed, as by `jcmd VM.log disable`: {LOSS} are missing from here on"
             ));
         }
+        Ok(())
+    }
+
+    fn check(&mut self, jni: &mut JNIEnv) -> Result<(), String> {
+        self.notice_removal()?;
+        let Some(output) = &self.output else { return Ok(()) };
+        let (spool, log) = (output.spool.clone(), output.log.clone());
         let size = spool.size();
         self.size_limit = size_limit();
         // A reader that has yet to reach this spool gets twice as long. During a stall, the spool does not grow.
@@ -119,8 +125,7 @@ impl Task for Keeper {
     }
 
     fn finish(&mut self, jni: &mut JNIEnv, now: Uptime, out: &mut Vec<Event>) {
-        // Finds out whether HotSpot still has the output.
-        self.run(jni, now, out);
+        out.extend(self.notice_removal().err().map(|message| Event::new(now, Warning { message })));
         if let Some(output) = self.output.take() {
             output.remove(jni);
         }

@@ -122,7 +122,7 @@ unsafe fn claim(
             // SAFETY: the caller vouches for both.
             let (mut jni, thread) =
                 unsafe { (JNIEnv::from_raw(jni.cast()).ok()?, JObject::from_raw(thread.cast())) };
-            let id = ThreadFields::find(&mut jni)?.id(&mut jni, &thread)?;
+            let id = ThreadFields::get()?.id(&mut jni, &thread)?;
             let guest =
                 lock(table_of(id)).remove(&id).filter(|guest| link::is_current(guest.caller.session))?;
             local::with(|local| then(local, &jni, guest))
