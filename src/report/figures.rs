@@ -94,6 +94,13 @@ pub struct Allocation {
     pub bursts: Vec<Burst>,
 }
 
+impl Allocation {
+    /// What the sites are shares of. Being estimates, they may add up to more than was counted.
+    pub fn whole_of_sites(&self) -> Bytes {
+        self.bytes.max(self.sites.iter().map(|site| site.bytes).sum())
+    }
+}
+
 #[skip_serializing_none]
 #[derive(Serialize)]
 pub struct Jit {

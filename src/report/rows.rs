@@ -69,7 +69,7 @@ pub fn rows(figures: &Figures) -> Vec<Row> {
         ("Stalls", Always, figures.stalls.map(stalls)),
         ("Allocation", Always, allocation_totals(figures)),
         ("  by thread", Always, allocation.and_then(|all| largest(&all.pools, all.bytes))),
-        ("  by site", Useful, allocation.and_then(|all| largest(&all.sites, all.bytes))),
+        ("  by site", Useful, allocation.and_then(|all| largest(&all.sites, all.whole_of_sites()))),
         ("Live set", Useful, live_set(figures)),
         ("  surviving", Useful, survivors(figures)),
         ("JIT", Always, jit(figures)),

@@ -59,6 +59,14 @@ fn a_short_terminal_goes_without_details_and_never_without_a_finding() {
 }
 
 #[test]
+fn the_shares_of_overestimated_sites_stay_within_the_whole() {
+    let log = Log::healthy()
+        .each_second(1..=60, |_| site("worker-1", "Export.render", 900))
+        .each_second(1..=60, |_| site("worker-1", "Cache.put", 300));
+    assert_says(&log.report("").success(), &["Export.render (byte[]) 75%, Cache.put (byte[]) 25%"]);
+}
+
+#[test]
 fn the_three_formats_give_the_same_report() {
     let [hotspot, classic, json] = [Format::Hotspot, Format::Classic, Format::Json]
         .map(|format| report(folder_with(&troubled("export-7").text(format)).path(), "gc.log").success());

@@ -12,6 +12,7 @@ use serde::Serialize;
 use serde_with::skip_serializing_none;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
+use std::iter::repeat;
 
 const MOST_ROWS: usize = 500;
 
@@ -91,12 +92,11 @@ fn stop(stop: &Stop) -> Vec<Cell> {
 pub fn tables(figures: &Figures) -> Vec<Table> {
     let (pauses, allocation, jit) =
         (figures.pauses.as_ref(), figures.allocation.as_ref(), figures.jit.as_ref());
-    let total = allocation.map_or(0, |allocation| allocation.bytes.0);
-    let share = |part: &Share| {
+    let share = |(part, whole): (&Share, Bytes)| {
         vec![
             text(&part.name),
             size(part.bytes),
-            figure(words::share(part.bytes.0.min(total), total), part.bytes.0),
+            figure(words::share(part.bytes.min(whole).0, whole.0), part.bytes.0),
         ]
     };
     let mut tables = vec![
@@ -112,13 +112,13 @@ pub fn tables(figures: &Figures) -> Vec<Table> {
         table(
             "Threads",
             &["Thread", "Allocated", "Share"],
-            allocation.iter().flat_map(|all| &all.threads),
+            allocation.iter().flat_map(|all| all.threads.iter().zip(repeat(all.bytes))),
             share,
         ),
         table(
             "Sites, estimated",
             &["Site", "Allocated", "Share"],
-            allocation.iter().flat_map(|all| &all.sites),
+            allocation.iter().flat_map(|all| all.sites.iter().zip(repeat(all.whole_of_sites()))),
             share,
         ),
         table(
