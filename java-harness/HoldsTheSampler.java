@@ -1,10 +1,12 @@
 import java.io.IOException;
 
-/** Keeps threads from attaching, as the agent's sampler must, until standard input has a line. Needs JDK 8 to 17. */
+/** From one line of input to the next, keeps threads from ending, as the agent's sampler must. Needs JDK 8 to 17. */
 public final class HoldsTheSampler {
     public static void main(String[] args) throws IOException {
+        System.out.println("ready");
+        Sink.last = System.in.read();
         synchronized (Thread.currentThread().getThreadGroup()) {
-            System.out.println("ready");
+            System.out.println("holding");
             Sink.last = System.in.read();
         }
         System.out.println("released");

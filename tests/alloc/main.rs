@@ -26,6 +26,11 @@ fn with_freed_threads_unmapped(mut java: Java) -> Java {
     java
 }
 
+/// Otherwise JDK 8's own counter can count a buffer twice.
+fn without_double_counts(jdk: &Jdk) -> Option<&'static str> {
+    (jdk.release == 8).then_some("-XX:-FastTLABRefill")
+}
+
 #[track_caller]
 fn assert_near(actual: u64, expected: u64, percent: u64) {
     assert!(actual.abs_diff(expected) * 100 <= expected * percent, "{actual} is not {expected} ± {percent}%");

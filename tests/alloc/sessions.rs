@@ -1,6 +1,8 @@
 //! Allocation in a JVM that the agent joins and leaves.
 
-use crate::{MIB, assert_near, assert_no_jni_warning, java, tool, with_freed_threads_unmapped};
+use crate::{
+    MIB, assert_near, assert_no_jni_warning, java, tool, with_freed_threads_unmapped, without_double_counts,
+};
 use jvmpulse_test_support::{Java, Jdk, Running, on_jdks, records};
 use std::process::Command;
 
@@ -32,7 +34,7 @@ fn a_conditional_tracker_measures_only_if_the_option_matches_it() {
 on_jdks!(each_attach_counts_from_itself_also_in_classes_loaded_before);
 fn each_attach_counts_from_itself_also_in_classes_loaded_before(jdk: &Jdk) {
     let mut jvm = jdk.java().flags(["-Xmx64m", "-Xcheck:jni", "-XX:+IgnoreUnrecognizedVMOptions"]);
-    jvm = jvm.flags(["-XX:+EnableDynamicAgentLoading"]);
+    jvm = jvm.flags(["-XX:+EnableDynamicAgentLoading"]).flags(without_double_counts(jdk));
     let mut jvm = jvm.spawn("TrackOnRequest");
     for (log, glob, switched_on) in [("first", "db.*", 1), ("second", "web.*", 2)] {
         assert_no_agent(&request(&mut jvm, &format!("{log} not yet")));
@@ -96,6 +98,8 @@ fn a_recording_does_not_start_while_the_last_one_is_still_ending(jdk: &Jdk) {
     let mut jvm = jdk.java().spawn("HoldsTheSampler");
     jvm.wait_for("ready");
     tool("attach", &jvm, "--file first.log");
+    jvm.send("");
+    jvm.wait_for("holding");
     tool("detach", &jvm, "");
     let mut early = Command::new(env!("CARGO_BIN_EXE_jvmpulse"));
     early.args(["attach", "--timeout", "1m", &jvm.pid().to_string()]).current_dir(jvm.path(""));

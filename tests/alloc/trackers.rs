@@ -1,6 +1,6 @@
 //! The Java API.
 
-use crate::{KIB, MIB, assert_near, assert_no_jni_warning, java};
+use crate::{KIB, MIB, assert_near, assert_no_jni_warning, java, without_double_counts};
 use jvmpulse_core::alloc::MAX_NAME;
 use jvmpulse_core::alloc::trackers::{MAX_KEYS, MAX_TRACKERS};
 use jvmpulse_core::event::Tracker;
@@ -46,9 +46,8 @@ on_jdks!(scopes_are_exact_through_collections_and_allocate_nothing);
 fn scopes_are_exact_through_collections_and_allocate_nothing(jdk: &Jdk) {
     let newest = if jdk.release >= 17 { "-XX:+UseZGC" } else { "-XX:+UseParallelGC" };
     for collector in ["-XX:+UseG1GC", newest] {
-        // With it, JDK 8's own counter can count a buffer twice.
-        let refill = (jdk.release == 8).then_some("-XX:-FastTLABRefill");
-        let run = java(jdk, "interval=10ms").flags(["-Xmx64m", collector]).flags(refill).run("TrackExact");
+        let java = java(jdk, "interval=10ms").flags(["-Xmx64m", collector]);
+        let run = java.flags(without_double_counts(jdk)).run("TrackExact");
         // The JIT makes a few strings on a thread that asks for a compilation.
         let beyond = printed(&run, "accumulated").checked_sub(80_000 * 3 * KIB);
         assert!(beyond.is_some_and(|bytes| bytes < 4 * KIB), "{collector}: {}", run.stdout);
