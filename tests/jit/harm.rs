@@ -20,7 +20,7 @@ on_jdks!(compiled_code_is_within_3_percent_of_its_size_without_the_agent);
 fn compiled_code_is_within_3_percent_of_its_size_without_the_agent(jdk: &Jdk) {
     let ((plain, _), (ours, run)) = (compiled_size(batch(jdk)), compiled_size(watched(jdk)));
     assert!((ours / plain - 1.0).abs() < 0.03, "{ours} bytes against {plain}");
-    assert_eq!(has_note(&run.events(), HELD_OFF), jdk.release < 25);
+    assert!(has_note(&run.events(), HELD_OFF));
 }
 
 #[test]
@@ -51,7 +51,7 @@ fn build_profiler(library: &Path) {
     assert!(rustc.args(["--crate-type=cdylib", "-o"]).arg(library).arg(source).status().unwrap().success());
 }
 
-on_jdks!(debug_non_safepoints_is_left_to_a_profiler_whenever_it_comes: jdk17);
+on_jdks!(debug_non_safepoints_is_left_to_a_profiler_whenever_it_comes: jdk17 jdk25);
 fn debug_non_safepoints_is_left_to_a_profiler_whenever_it_comes(jdk: &Jdk) {
     let java = watched(jdk);
     let library = java.path("libsampler.so");

@@ -1,7 +1,7 @@
-//! Keeps compiled code as small as it is without us.
+//! Keeps compiled code as small as it is without us, and its event cheap.
 //!
 //! While CompiledMethodLoad is enabled and `DebugNonSafepoints` is at its default, HotSpot records extra debug
-//! information in the code cache. Marking the flag as set, with its value unchanged, stops that.
+//! information, and decodes all of it for each event. Marking the flag as set, with its value unchanged, stops that.
 
 use crate::jvm::Jvm;
 use std::ffi::{CStr, CString, c_int, c_void};
@@ -21,10 +21,7 @@ pub struct Restraint {
 impl Restraint {
     /// Also gives what the log should say about it.
     pub fn apply(jvm: &Jvm) -> (Option<Restraint>, Option<String>) {
-        const FIRST_WITH_DEBUG_INFO_OUTSIDE_THE_CACHE: u32 = 25;
-        let costs_code_cache = jvm.release < Some(FIRST_WITH_DEBUG_INFO_OUTSIDE_THE_CACHE);
-        let Some(flag) = jvm.flag("DebugNonSafepoints").filter(|flag| costs_code_cache && !flag.is_on())
-        else {
+        let Some(flag) = jvm.flag("DebugNonSafepoints").filter(|flag| !flag.is_on()) else {
             return (None, None);
         };
         // SAFETY: the attributes are an aligned 32-bit word in HotSpot's static, writable table of flags.
@@ -59,8 +56,8 @@ impl Drop for Restraint {
 
 fn left_to(agent: &CStr) -> String {
     format!(
-        "DebugNonSafepoints is left at its default for {}, which may be a profiler, so compiled code is up to \
-         a quarter larger; -XX:+UnlockDiagnosticVMOptions -XX:-DebugNonSafepoints avoids that",
+        "DebugNonSafepoints is left at its default for {}, which may be a profiler, so compiled code takes \
+         more memory; -XX:+UnlockDiagnosticVMOptions -XX:-DebugNonSafepoints avoids that",
         agent.to_string_lossy()
     )
 }
