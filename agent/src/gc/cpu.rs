@@ -4,6 +4,7 @@
 use jvmpulse_core::event::CpuTimes;
 use jvmpulse_core::gc::Edge;
 use jvmpulse_core::units::{Span, Uptime};
+use std::fs::File;
 use std::os::unix::fs::MetadataExt;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
@@ -12,6 +13,23 @@ const FEW_THREADS: u64 = 64;
 
 /// With more threads, CPU times are read only while pauses last this long for each: some 100 times the cost.
 const PAUSE_FOR_EACH_THREAD: Span = Span(10_000);
+
+/// The process's folder of threads. It stays open, since a path through `/proc` costs as much as the rest of a poll.
+pub struct Census(Option<File>);
+
+impl Census {
+    pub fn open() -> Census {
+        Census(File::open("/proc/self/task").ok())
+    }
+
+    /// The folder has a link for each thread, and the two that every folder has.
+    pub fn threads(&self) -> u64 {
+        self.0
+            .as_ref()
+            .and_then(|tasks| tasks.metadata().ok())
+            .map_or(0, |tasks| tasks.nlink().saturating_sub(2))
+    }
+}
 
 pub struct CpuClock {
     tick: Span,
@@ -40,9 +58,7 @@ impl CpuClock {
     }
 
     /// Decides whether to go on reading, given a recent pause.
-    pub fn weigh(&self, recent_pause: Span) -> bool {
-        // The folder has a link for each thread, and the two that every folder has.
-        let threads = std::fs::metadata("/proc/self/task").map_or(0, |tasks| tasks.nlink().saturating_sub(2));
+    pub fn weigh(&self, recent_pause: Span, threads: u64) -> bool {
         let is_affordable = threads <= FEW_THREADS || recent_pause.0 >= threads * PAUSE_FOR_EACH_THREAD.0;
         self.is_affordable.store(is_affordable, Relaxed);
         is_affordable

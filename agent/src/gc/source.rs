@@ -1,6 +1,7 @@
 //! The writer's side of the queue: hands the callbacks' samples, a poll and the tap's lines to `core`.
 
 use super::callbacks::{BATCH, Watch};
+use super::cpu::Census;
 use super::queue::Batch;
 use crate::guard::{self, Part};
 use crate::writer::{POLL, Source};
@@ -33,6 +34,7 @@ pub struct GcSource {
     /// How many of the two batches may still hold the pages of a burst.
     swollen: u8,
     is_busy: bool,
+    census: Census,
     has_noted_cpu: bool,
 }
 
@@ -57,6 +59,7 @@ impl GcSource {
             polled,
             swollen: 0,
             is_busy: false,
+            census: Census::open(),
             has_noted_cpu: false,
         }
     }
@@ -78,7 +81,7 @@ impl GcSource {
             if let Record::Pause(pause) = &event.record { Some(pause.duration) } else { None }
         });
         let Some((cpu, longest)) = self.watch.probe.cpu.as_ref().zip(pauses.max()) else { return };
-        if !cpu.weigh(longest) && !std::mem::replace(&mut self.has_noted_cpu, true) {
+        if !cpu.weigh(longest, self.census.threads()) && !std::mem::replace(&mut self.has_noted_cpu, true) {
             let why = "with this many threads, reading them would lengthen a short pause".into();
             out.push(Event::new(now, Unavailable { what: "CPU times of some pauses".into(), why }));
         }

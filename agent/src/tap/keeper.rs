@@ -8,7 +8,7 @@ use crossbeam_channel::Sender;
 use jni::JNIEnv;
 use jvmpulse_core::event::{Event, Warning};
 use jvmpulse_core::units::{Span, Uptime};
-use std::path::PathBuf;
+use std::os::fd::RawFd;
 use std::sync::Arc;
 
 static TAP: Part = Part::new("log tap");
@@ -40,7 +40,7 @@ pub fn check_size_limit() -> Result<(), String> {
 pub struct Keeper {
     /// `None` once HotSpot no longer has it.
     output: Option<Output>,
-    writer: Option<PathBuf>,
+    writer: Option<RawFd>,
     successors: Sender<Arc<Spool>>,
     size_limit: u64,
 }
@@ -52,7 +52,7 @@ impl Keeper {
 
     /// Watching HotSpot's descriptor costs a thousandth of asking `VM.log list`.
     fn is_connected(&mut self, spool: &Spool) -> bool {
-        if !self.writer.as_ref().is_some_and(|writer| spool.is_behind(writer)) {
+        if !self.writer.is_some_and(|writer| spool.is_behind(writer)) {
             // A process that is out of descriptors cannot look, which is no sign of a removal.
             let Ok(writer) = spool.find_writer() else { return true };
             self.writer = writer;

@@ -3,11 +3,11 @@
 use crate::memfd;
 use jvmpulse_core::tap::Line;
 use std::fs::{self, File};
-use std::io;
-use std::os::fd::AsRawFd;
+use std::os::fd::{AsRawFd, RawFd};
 use std::os::unix::fs::{FileExt, MetadataExt};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::SeqCst};
+use std::{io, mem};
 
 /// How much is read, and given back to the kernel, at a time.
 const CHUNK: usize = 32 << 10;
@@ -33,23 +33,26 @@ impl Spool {
         format!("/proc/self/fd/{}", self.file.as_raw_fd()).into()
     }
 
-    /// Whether `descriptor`, a path under `/proc/self/fd`, is open on this spool.
-    pub fn is_behind(&self, descriptor: &Path) -> bool {
-        let identity = |file: fs::Metadata| (file.dev(), file.ino());
-        fs::metadata(descriptor)
-            .map(identity)
-            .is_ok_and(|theirs| self.file.metadata().map(identity).is_ok_and(|ours| ours == theirs))
+    /// Whether this number is that of a descriptor which is open on this spool.
+    pub fn is_behind(&self, descriptor: RawFd) -> bool {
+        // SAFETY: zeros are a valid `stat`, and the call only fills that in, whatever the number stands for by now.
+        let theirs = unsafe {
+            let mut theirs: libc::stat64 = mem::zeroed();
+            (libc::fstat64(descriptor, &mut theirs) == 0).then_some((theirs.st_dev, theirs.st_ino))
+        };
+        self.file.metadata().is_ok_and(|ours| Some((ours.dev(), ours.ino())) == theirs)
     }
 
     /// The descriptor through which HotSpot writes here, for as long as it has the output.
-    pub fn find_writer(&self) -> io::Result<Option<PathBuf>> {
-        let ours = self.path();
+    pub fn find_writer(&self) -> io::Result<Option<RawFd>> {
         // The link is read first, since asking a stalled network file about itself could block.
-        let is_memfd = |path: &Path| {
-            fs::read_link(path).is_ok_and(|target| target.to_string_lossy().starts_with("/memfd:jvmpulse"))
+        let is_memfd = |entry: &fs::DirEntry| {
+            fs::read_link(entry.path())
+                .is_ok_and(|target| target.to_string_lossy().starts_with("/memfd:jvmpulse"))
         };
-        let mut descriptors = fs::read_dir("/proc/self/fd")?.flatten().map(|entry| entry.path());
-        Ok(descriptors.find(|path| *path != ours && is_memfd(path) && self.is_behind(path)))
+        let memfds = fs::read_dir("/proc/self/fd")?.flatten().filter(is_memfd);
+        let mut numbers = memfds.filter_map(|entry| entry.file_name().to_str()?.parse().ok());
+        Ok(numbers.find(|&number| number != self.file.as_raw_fd() && self.is_behind(number)))
     }
 
     pub fn size(&self) -> u64 {
@@ -129,7 +132,7 @@ mod tests {
         let writer = File::options().append(true).open(spool.path()).unwrap();
         let found = spool.find_writer().unwrap().unwrap();
         drop(writer);
-        assert!(!spool.is_behind(&found));
+        assert!(!spool.is_behind(found));
         assert_eq!(spool.find_writer().unwrap(), None);
     }
 }
