@@ -51,6 +51,6 @@ fn each_session_has_its_own_rows_and_leaves_nothing_behind(jdk: &Jdk) {
         let rows = hot_rows(&events);
         assert_eq!(rows.len(), 2 * HOT_METHODS);
         assert!(rows.iter().all(|row| row.duration.is_some() == (jdk.release >= 17)));
-        assert_eq!(has_note(&events, HELD_OFF), jdk.release < 25);
+        assert!(has_note(&events, HELD_OFF));
     }
 }
