@@ -14,7 +14,7 @@ const FEW_THREADS: u64 = 64;
 /// With more threads, CPU times are read only while pauses last this long for each: some 100 times the cost.
 const PAUSE_FOR_EACH_THREAD: Span = Span(10_000);
 
-/// The process's folder of threads. It stays open, since a path through `/proc` costs as much as the rest of a poll.
+/// The process's folder of threads. It stays open, since following a path through `/proc` is slow with cold caches.
 pub struct Census(Option<File>);
 
 impl Census {
