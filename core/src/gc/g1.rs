@@ -15,8 +15,12 @@ pub struct G1 {
     requested: Option<&'static str>,
     cycle: Option<CycleStart>,
     last_cycle_id: Option<u32>,
-    /// The id of the last Remark, and whether a Full collection has followed it.
-    remark: (Option<u32>, bool),
+    /// The id of the last Remark.
+    remark: Option<u32>,
+    /// Whether the last pause of a cycle may have been a Remark.
+    awaits_cleanup: bool,
+    /// Whether a Full collection, which aborts a cycle, has followed that pause.
+    is_aborted: bool,
     /// A Remark or Cleanup, which HotSpot books just after the Finish.
     unbooked: Option<Pause>,
 }
@@ -31,7 +35,9 @@ impl G1 {
             requested: None,
             cycle: None,
             last_cycle_id: None,
-            remark: (None, false),
+            remark: None,
+            awaits_cleanup: false,
+            is_aborted: false,
             unbooked: None,
         }
     }
@@ -44,12 +50,16 @@ impl G1 {
     fn cycle_pause_name(&self, bracket: &Bracket) -> Option<Option<&'static str>> {
         let is_idle = bracket.start.cause.map(|cause| cause.is_idle());
         let by_heap_count = || match (self.layout.release?, bracket.counted_by_heap()? > 0) {
-            (..=21, true) | (25, false) => Some("Cleanup"),
-            // The Cleanup of an aborted cycle is not counted.
-            _ if bracket.start.current_id.is_some() && self.remark == (bracket.start.current_id, true) => {
-                Some("Cleanup")
+            (..=21, true) => Some("Cleanup"),
+            (25, true) => Some("Remark"),
+            // JDK 8 posts no event for a Cleanup.
+            (8, false) => Some("Remark"),
+            // No pause of an aborted cycle is counted, so only its id tells which it is.
+            (..=21, false) if self.is_aborted && self.awaits_cleanup => {
+                bracket.start.current_id.map(|id| if self.remark == Some(id) { "Cleanup" } else { "Remark" })
             }
-            (..=21, false) | (25, true) => Some("Remark"),
+            (..=21, false) => Some("Remark"),
+            (25, false) if !self.is_aborted => Some("Cleanup"),
             _ => None,
         };
         match bracket.start.operation {
@@ -154,10 +164,11 @@ impl Rules for G1 {
                 after: self.in_regions(after.humongous)?,
             })
         });
-        match pause.name.as_deref() {
-            Some("Remark") => self.remark = (pause.id, false),
-            Some("Full") => self.remark.1 = true,
-            _ => {}
+        if let Some(name) = in_cycle {
+            (self.awaits_cleanup, self.is_aborted) = (name != Some("Cleanup"), false);
+            self.remark = pause.id.filter(|_| self.awaits_cleanup);
+        } else if pause.name.as_deref() == Some("Full") {
+            self.is_aborted = true;
         }
         let step = match pause.name.as_deref() {
             Some("Young") => self.describe_young(&bracket, &mut pause, old_growth),

@@ -76,6 +76,48 @@ fn a_pause_of_an_unfamiliar_vm_operation_is_logged_without_a_name() {
     }
 }
 
+/// The names of G1's pauses on a JVM without symbols. Each is given by whether it is Full, and whether the heap counts it.
+fn names_without_symbols(release: u32, pauses: &[(bool, bool)]) -> Vec<String> {
+    let layout = Layout { collector: Some(Collector::G1), release: Some(release), ..Layout::default() };
+    let mut idle = CauseText([0; _]);
+    idle.0[..5].copy_from_slice(b"No GC");
+    let (mut inputs, mut events, mut fulls, mut total) = (Vec::new(), Vec::new(), 0, 0);
+    for &(is_full, is_counted) in pauses {
+        for edge in [Edge::Start, Edge::Finish] {
+            fulls += u64::from(is_full && edge == Edge::Finish);
+            total += u32::from(is_counted && edge == Edge::Finish);
+            inputs.push(Input::Sample(Sample {
+                edge,
+                at: Uptime(1 + inputs.len() as u64),
+                cause: Some(idle),
+                invocations: Some([0, fulls]),
+                total_collections: Some(total),
+                ..Sample::default()
+            }));
+        }
+    }
+    Classifier::new(layout, &[], None).feed(&inputs, Uptime(u64::MAX), &mut events);
+    let name = |event: Event| match event.record {
+        Record::Pause(pause) => Some(pause.name.unwrap_or_default()),
+        _ => None,
+    };
+    events.into_iter().filter_map(name).collect()
+}
+
+#[test]
+fn without_ids_a_pause_of_an_aborted_g1_cycle_gets_no_wrong_name() {
+    let (full, counted, uncounted) = ((true, true), (false, true), (false, false));
+    assert_eq!(
+        names_without_symbols(17, &[uncounted, full, uncounted, uncounted, counted, full, uncounted]),
+        ["Remark", "Full", "", "Remark", "Cleanup", "Full", "Remark"]
+    );
+    assert_eq!(
+        names_without_symbols(25, &[counted, uncounted, full, uncounted, counted, uncounted]),
+        ["Remark", "Cleanup", "Full", "", "Remark", "Cleanup"]
+    );
+    assert_eq!(names_without_symbols(8, &[uncounted, full, uncounted]), ["Remark", "Full", "Remark"]);
+}
+
 #[test]
 fn a_full_collection_whose_statistics_a_sweep_wiped_is_logged_once() {
     let layout = Layout {
