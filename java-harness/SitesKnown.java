@@ -1,8 +1,8 @@
 import java.util.Arrays;
 
-/** Three sites allocate 512 MiB each: in small objects, in arrays larger than the sampling gap, and through the JDK. */
+/** Three sites allocate 4 GiB each: in small objects, in arrays larger than the sampling gap, and through the JDK. */
 public final class SitesKnown {
-    private static final int BYTES = 512 * Allocate.MIB;
+    private static final long BYTES = 4096L * Allocate.MIB;
     private static final int[] NO_INTS = {};
 
     public static void main(String[] args) {

@@ -31,7 +31,9 @@ fn refusal(events: &[Event]) -> Option<String> {
 
 on_jdks!(estimates_are_within_a_tenth_of_the_known_bytes);
 fn estimates_are_within_a_tenth_of_the_known_bytes(jdk: &Jdk) {
-    let run = java(jdk, "sites=64k,interval=100ms").flags(["-Xmx256m", "-Xcheck:jni"]).run("SitesKnown");
+    // Enough samples that their noise is small beside JDK 11's bias.
+    let java = java(jdk, "sites=64k,interval=100ms").flags(["-Xmx256m", "-Xcheck:jni"]);
+    let run = java.run("SitesKnown");
     assert_no_jni_warning(&run);
     let events = run.events();
     assert_eq!(refusal(&events).is_some_and(|why| why.contains("JDK 11")), jdk.release == 8);
@@ -46,7 +48,7 @@ fn estimates_are_within_a_tenth_of_the_known_bytes(jdk: &Jdk) {
         let rows: Vec<_> =
             sites.iter().filter(|row| row.site.starts_with(&site) && row.class == class).collect();
         assert!(rows.iter().map(|row| row.samples).sum::<u64>() >= 1000);
-        assert_near(rows.iter().map(|row| row.estimated_bytes.0).sum(), 512 * MIB, 10);
+        assert_near(rows.iter().map(|row| row.estimated_bytes.0).sum(), 4096 * MIB, 10);
         assert_eq!((rows[0].thread.as_str(), &rows[0].stack[depth]), ("main", &rows[0].site));
         assert!(rows[0].stack[depth + 1].starts_with("SitesKnown.main:"));
     }
