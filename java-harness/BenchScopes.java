@@ -12,6 +12,7 @@ import jvmpulse.MemUseTracker;
 public final class BenchScopes {
     private static final ThreadMXBean THREADS = (ThreadMXBean) ManagementFactory.getThreadMXBean();
     private static final MemUseTracker ON = MemUseTracker.named("on");
+    private static final MemUseTracker OUTER = MemUseTracker.named("outer");
     private static final MemUseTracker OFF = MemUseTracker.conditional("off");
     /** Early updates of Java 8 lack the method. The JIT makes a direct call of a constant handle. */
     private static final MethodHandle CURRENT_THREAD_BYTES = findCurrentThreadBytes();
@@ -26,6 +27,7 @@ public final class BenchScopes {
             String figures = "peer " + time(1, BenchScopes::peer)
                     + "\nscope " + time(1, BenchScopes::scope)
                     + "\nkeyed " + time(1, BenchScopes::keyed)
+                    + "\nnested " + time(1, BenchScopes::nested)
                     + "\noff " + time(1, BenchScopes::off)
                     + "\neight " + time(8, BenchScopes::scope);
             if (round >= 0) {
@@ -87,6 +89,12 @@ public final class BenchScopes {
         for (int i = 0; i < BATCH; i++) {
             ON.start("GET /orders").close();
         }
+    }
+
+    private static void nested() {
+        MemUseTracker.Scope outer = OUTER.start();
+        scope();
+        outer.close();
     }
 
     private static void off() {

@@ -88,11 +88,14 @@ impl Layout {
     /// The current thread's bytes, exactly. `settled` is the caller's note of this thread's retired bytes.
     #[inline(always)]
     pub fn read_own(&self, jni: &JNIEnv, settled: &mut u64) -> u64 {
+        self.read_settled(jni, *settled).unwrap_or_else(|| self.settle(jni, settled))
+    }
+
+    /// The same, unless that note is out of date.
+    #[inline(always)]
+    pub fn read_settled(&self, jni: &JNIEnv, settled: u64) -> Option<u64> {
         // SAFETY: a thread outlives its own calls.
-        match unsafe { self.in_buffer(self.current(jni), *settled) } {
-            Some(used) => *settled + used,
-            None => self.settle(jni, settled),
-        }
+        unsafe { self.in_buffer(self.current(jni), settled) }.map(|used| settled + used)
     }
 
     #[cold]
@@ -103,9 +106,8 @@ impl Layout {
             *settled = unsafe { (thread + self.retired).read() };
             // A collector may be half-way through retiring our buffer. A call into the JVM waits for it.
             let _ = jni.exception_check();
-            // SAFETY: as above.
-            if let Some(used) = unsafe { self.in_buffer(thread, *settled) } {
-                return *settled + used;
+            if let Some(bytes) = self.read_settled(jni, *settled) {
+                return bytes;
             }
         }
         *settled
@@ -116,7 +118,7 @@ impl Layout {
     ///
     /// # Safety
     /// As for `read`.
-    #[inline]
+    #[inline(always)]
     unsafe fn in_buffer(&self, thread: Address, retired: u64) -> Option<u64> {
         // SAFETY: the offsets are HotSpot's own, of aligned words, and the caller vouches for the thread.
         unsafe {

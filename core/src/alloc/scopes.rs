@@ -2,9 +2,12 @@
 
 use super::trackers::{Figures, Key, Label, Row};
 use std::collections::HashSet;
+use std::mem;
 
 /// How many scopes one thread may have open.
 pub const MAX_DEPTH: usize = 4096;
+
+const NEVER: u64 = u64::MAX;
 
 #[derive(Default)]
 pub struct Stack {
@@ -18,9 +21,17 @@ struct Frame {
     label: Label,
     /// Whether it stands in for a scope that wrapped the running task.
     borrowed: bool,
-    /// Where the accumulated bytes begin, for the tracker's row and for the key's.
+    /// Where the accumulated bytes begin, for the tracker's row and for the key's. Of the scopes that share a row,
+    /// only the outermost counts them, and the others have `NEVER`.
     since: [u64; 2],
     flat: u64,
+}
+
+impl Frame {
+    #[inline]
+    fn is(&self, tracker: Row, borrowed: bool) -> bool {
+        self.label.tracker == tracker && self.borrowed == borrowed
+    }
 }
 
 impl Stack {
@@ -34,10 +45,22 @@ impl Stack {
         self.frames.len() + scopes <= MAX_DEPTH
     }
 
+    /// Whether another scope fits in the memory that the stack has already.
+    #[inline]
+    pub fn has_spare_frame(&self) -> bool {
+        self.frames.len() != self.frames.capacity() && self.has_room_for(1)
+    }
+
     /// The key that a new scope inherits.
     #[inline]
     pub fn key(&self) -> Key {
         self.frames.last().map_or(Key::NONE, |frame| frame.label.key)
+    }
+
+    /// Whether the innermost scope is one of this tracker's, and has no key.
+    #[inline]
+    pub fn ends_with_unkeyed(&self, tracker: Row) -> bool {
+        self.frames.last().is_some_and(|frame| frame.is(tracker, false) && frame.label.key == Key::NONE)
     }
 
     /// What a task must borrow to count for the open scopes: each label once, the innermost last.
@@ -61,12 +84,14 @@ impl Stack {
     /// Closes the tracker's innermost scope, if it has one, even while scopes inside it stay open.
     #[inline(always)]
     pub fn close(&mut self, tracker: Row, now: u64, book: impl FnMut(Row, Figures)) -> bool {
-        self.remove(|frame| frame.label.tracker == tracker && !frame.borrowed, now, book)
+        self.remove(tracker, false, now, book)
     }
 
     /// Undoes the latest `borrow`.
     pub fn give_back(&mut self, now: u64, book: impl FnMut(Row, Figures)) {
-        self.remove(|frame| frame.borrowed, now, book);
+        if let Some(frame) = self.frames.iter().rfind(|frame| frame.borrowed) {
+            self.remove(frame.label.tracker, true, now, book);
+        }
     }
 
     /// Books the scopes that will never be closed as unmeasured.
@@ -74,58 +99,61 @@ impl Stack {
         self.frames.drain(..).for_each(|frame| frame.label.unmeasured(&mut book));
     }
 
+    /// The bytes since the last call, which are flat for the scope that was innermost.
     #[inline(always)]
-    fn count_flat(&mut self, now: u64) {
-        if let Some(innermost) = self.frames.last_mut() {
-            innermost.flat += now.saturating_sub(self.counted);
-        }
-        self.counted = now;
+    fn take_flat(&mut self, now: u64) -> u64 {
+        now.saturating_sub(mem::replace(&mut self.counted, now))
     }
 
     #[inline(always)]
     fn push(&mut self, label: Label, borrowed: bool, now: u64) {
-        self.count_flat(now);
-        self.frames.push(Frame { label, borrowed, since: [now; 2], flat: 0 });
+        let outside = || self.frames.iter().rev().map(|frame| &frame.label);
+        let nested = [
+            outside().any(|other| other.tracker == label.tracker),
+            label.key != Key::NONE && outside().any(|other| other.keyed == label.keyed),
+        ];
+        let since = nested.map(|nested| if nested { NEVER } else { now });
+        self.put_on_top(Frame { label, borrowed, since, flat: 0 }, now);
     }
 
     #[inline(always)]
-    fn remove(
-        &mut self,
-        wanted: impl Fn(&Frame) -> bool,
-        now: u64,
-        mut book: impl FnMut(Row, Figures),
-    ) -> bool {
-        let Some(position) = self.frames.iter().rposition(wanted) else { return false };
-        self.count_flat(now);
-        if position + 1 < self.frames.len() {
-            self.make_innermost(position);
+    fn put_on_top(&mut self, frame: Frame, now: u64) {
+        self.frames.push(frame);
+        let flat = self.take_flat(now);
+        if let [.., covered, _] = &mut self.frames[..] {
+            covered.flat += flat;
         }
-        let Frame { label, borrowed, since, flat } = self.frames.pop().expect("the frame that was found");
-        // Of the scopes that share a row, only the outermost counts accumulated bytes.
-        let figures = |nested: bool, since: u64| Figures {
-            accumulated: if nested { 0 } else { now.saturating_sub(since) },
-            flat,
-            count: u64::from(!borrowed),
-            unmeasured: 0,
-        };
-        let outside = || self.frames.iter().rev().map(|frame| &frame.label);
-        book(label.tracker, figures(outside().any(|other| other.tracker == label.tracker), since[0]));
-        if label.key != Key::NONE {
-            book(label.keyed, figures(outside().any(|other| other.keyed == label.keyed), since[1]));
+    }
+
+    #[inline(always)]
+    fn remove(&mut self, tracker: Row, borrowed: bool, now: u64, mut book: impl FnMut(Row, Figures)) -> bool {
+        if !self.frames.last().is_some_and(|frame| frame.is(tracker, borrowed)) {
+            self.make_innermost(tracker, borrowed, now);
+        }
+        let Some(frame) = self.frames.pop_if(|frame| frame.is(tracker, borrowed)) else { return false };
+        let (flat, count) = (frame.flat + self.take_flat(now), u64::from(!borrowed));
+        let figures = |since| Figures { accumulated: now.saturating_sub(since), flat, count, unmeasured: 0 };
+        book(tracker, figures(frame.since[0]));
+        if frame.label.key != Key::NONE {
+            book(frame.label.keyed, figures(frame.since[1]));
         }
         true
     }
 
-    /// The scopes that were inside this one take over its accumulated bytes, for the rows that they share with it.
+    /// For each row of the scope that moves, the next scope with that row takes over the accumulated bytes.
     #[cold]
-    fn make_innermost(&mut self, position: usize) {
-        let frame = self.frames.remove(position);
-        for heir in &mut self.frames[position..] {
-            for level in (0..2).filter(|&level| heir.label.rows()[level] == frame.label.rows()[level]) {
-                heir.since[level] = heir.since[level].min(frame.since[level]);
+    fn make_innermost(&mut self, tracker: Row, borrowed: bool, now: u64) {
+        let Some(position) = self.frames.iter().rposition(|frame| frame.is(tracker, borrowed)) else {
+            return;
+        };
+        let mut frame = self.frames.remove(position);
+        for (level, row) in frame.label.rows().into_iter().enumerate() {
+            let mut inside = self.frames[position..].iter_mut();
+            if let Some(heir) = inside.find(|heir| heir.label.rows()[level] == row) {
+                heir.since[level] = mem::replace(&mut frame.since[level], NEVER);
             }
         }
-        self.frames.push(frame);
+        self.put_on_top(frame, now);
     }
 }
 

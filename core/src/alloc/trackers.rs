@@ -47,6 +47,11 @@ pub struct Label {
 
 impl Label {
     #[inline]
+    pub fn unkeyed(tracker: Row) -> Label {
+        Label { tracker, key: Key::NONE, keyed: tracker }
+    }
+
+    #[inline]
     pub fn rows(self) -> [Option<Row>; 2] {
         [Some(self.tracker), (self.key != Key::NONE).then_some(self.keyed)]
     }

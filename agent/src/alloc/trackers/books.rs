@@ -2,8 +2,8 @@
 //! and a reader adds the sheets up.
 
 use crate::guard::lock;
-use jvmpulse_core::alloc::trackers::{FIRST_KEYED, Figures, KEY_LIMIT, Key, Label, MAX_ROWS, Names, Row};
-use std::collections::HashMap;
+use jvmpulse_core::alloc::trackers::{FIRST_KEYED, Figures, KEY_LIMIT, Key, Label, Names, Row};
+use std::collections::{BTreeMap, HashMap};
 use std::sync::atomic::{AtomicU16, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, LazyLock, Mutex, MutexGuard, OnceLock};
 
@@ -16,7 +16,8 @@ static KEYED_ROWS: [OnceLock<Box<[AtomicU16]>>; FIRST_KEYED] = [const { OnceLock
 
 #[derive(Default)]
 struct Books {
-    sheets: HashMap<usize, Arc<Pages>>,
+    /// The pages of the live threads, by their number and then by their address.
+    pages: BTreeMap<usize, HashMap<usize, Arc<Page>>>,
     /// By row, from the threads that have ended.
     ended: Vec<Figures>,
     /// By row, from earlier sessions.
@@ -26,48 +27,63 @@ struct Books {
 /// Aligned so that no two threads write to one cache line.
 #[derive(Default)]
 #[repr(align(128))]
-struct Page([[AtomicU64; 4]; ROWS_A_PAGE]);
-
-struct Pages([OnceLock<Box<Page>>; MAX_ROWS.div_ceil(ROWS_A_PAGE)]);
+pub struct Page([[AtomicU64; 4]; ROWS_A_PAGE]);
 
 fn load(cells: &[AtomicU64; 4]) -> Figures {
     Figures::from_array(cells.each_ref().map(|cell| cell.load(Relaxed)))
 }
 
-impl Pages {
-    fn add_to(&self, rows: &mut Vec<Figures>) {
-        for (number, page) in self.0.iter().enumerate() {
-            let Some(page) = page.get() else { continue };
-            rows.resize(rows.len().max((number + 1) * ROWS_A_PAGE), Figures::default());
-            rows[number * ROWS_A_PAGE..].iter_mut().zip(&page.0).for_each(|(row, cells)| *row += load(cells));
-        }
-    }
-}
-
-pub struct Sheet(Arc<Pages>);
-
-impl Sheet {
-    pub fn new() -> Sheet {
-        let pages = Arc::new(Pages([const { OnceLock::new() }; _]));
-        lock(&BOOKS).sheets.insert(Arc::as_ptr(&pages).addr(), pages.clone());
-        Sheet(pages)
+impl Page {
+    fn add_to(&self, number: usize, rows: &mut Vec<Figures>) {
+        rows.resize(rows.len().max((number + 1) * ROWS_A_PAGE), Figures::default());
+        rows[number * ROWS_A_PAGE..].iter_mut().zip(&self.0).for_each(|(row, cells)| *row += load(cells));
     }
 
     #[inline(always)]
-    pub fn book(&mut self, row: Row, figures: Figures) {
-        let page = self.0.0[row.index() / ROWS_A_PAGE].get_or_init(Box::default);
-        for (cell, more) in page.0[row.index() % ROWS_A_PAGE].iter().zip(figures.to_array()) {
+    pub fn book(&self, row: Row, figures: Figures) {
+        for (cell, more) in self.0[row.index() % ROWS_A_PAGE].iter().zip(figures.to_array()) {
             // There is one writer, so this needs no locked instruction.
             cell.store(cell.load(Relaxed).wrapping_add(more), Relaxed);
         }
     }
 }
 
+/// One thread's pages, by their number.
+#[derive(Default)]
+pub struct Sheet(Vec<Option<Arc<Page>>>);
+
+impl Sheet {
+    /// The page of a row, unless this thread has yet to write to it.
+    #[inline(always)]
+    pub fn page(&self, row: Row) -> Option<&Page> {
+        self.0.get(row.index() / ROWS_A_PAGE)?.as_deref()
+    }
+
+    #[inline(always)]
+    pub fn book(&mut self, row: Row, figures: Figures) {
+        match self.page(row) {
+            Some(page) => page.book(row, figures),
+            None => self.add_page(row.index() / ROWS_A_PAGE).book(row, figures),
+        }
+    }
+
+    #[cold]
+    fn add_page(&mut self, number: usize) -> &Page {
+        let page = Arc::<Page>::default();
+        lock(&BOOKS).pages.entry(number).or_default().insert(Arc::as_ptr(&page).addr(), page.clone());
+        self.0.resize(self.0.len().max(number + 1), None);
+        self.0[number].insert(page)
+    }
+}
+
 impl Drop for Sheet {
     fn drop(&mut self) {
-        let mut books = lock(&BOOKS);
-        books.sheets.remove(&Arc::as_ptr(&self.0).addr());
-        self.0.add_to(&mut books.ended);
+        for (number, page) in self.0.iter().enumerate() {
+            let Some(page) = page else { continue };
+            let mut books = lock(&BOOKS);
+            books.pages.entry(number).or_default().remove(&Arc::as_ptr(page).addr());
+            page.add_to(number, &mut books.ended);
+        }
     }
 }
 
@@ -77,9 +93,14 @@ pub fn names() -> MutexGuard<'static, Names> {
 
 #[inline(always)]
 pub fn label(tracker: Row, key: Key) -> Label {
-    Label { tracker, key, keyed: if key == Key::NONE { tracker } else { keyed_row(tracker, key) } }
+    if key == Key::NONE {
+        Label::unkeyed(tracker)
+    } else {
+        Label { tracker, key, keyed: keyed_row(tracker, key) }
+    }
 }
 
+#[inline(always)]
 fn keyed_row(tracker: Row, key: Key) -> Row {
     let by_key =
         KEYED_ROWS[tracker.index()].get_or_init(|| (0..KEY_LIMIT).map(|_| AtomicU16::new(0)).collect());
@@ -93,7 +114,9 @@ fn keyed_row(tracker: Row, key: Key) -> Row {
 impl Books {
     fn totals(&self) -> Vec<Figures> {
         let mut rows = self.ended.clone();
-        self.sheets.values().for_each(|pages| pages.add_to(&mut rows));
+        for (number, pages) in &self.pages {
+            pages.values().for_each(|page| page.add_to(*number, &mut rows));
+        }
         rows
     }
 }
@@ -116,7 +139,7 @@ pub fn one_row(row: Row) -> Figures {
     let (books, row) = (lock(&BOOKS), row.index());
     let of = |rows: &[Figures]| rows.get(row).copied().unwrap_or_default();
     let mut total = of(&books.ended);
-    for page in books.sheets.values().filter_map(|pages| pages.0[row / ROWS_A_PAGE].get()) {
+    for page in books.pages.get(&(row / ROWS_A_PAGE)).into_iter().flat_map(HashMap::values) {
         total += load(&page.0[row % ROWS_A_PAGE]);
     }
     total - of(&books.earlier)

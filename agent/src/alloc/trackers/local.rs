@@ -2,15 +2,18 @@
 
 use super::books::{self, Sheet};
 use super::mounts::Ticket;
+use super::shortcut::{Lent, Shortcuts};
 use crate::alloc::counter::Layout;
 use jni::JNIEnv;
 use jvmpulse_core::alloc::scopes::Stack;
 use jvmpulse_core::alloc::trackers::{Key, Label, Row};
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 
 thread_local! {
-    static LOCAL: RefCell<Option<Box<Local>>> = const { RefCell::new(None) };
+    static LOCAL: OnceCell<Lent<RefCell<Local>>> = const { OnceCell::new() };
 }
+
+static SHORTCUTS: Shortcuts<RefCell<Local>> = Shortcuts::new();
 
 /// Who calls: the id of a virtual thread, or 0 for the platform thread itself.
 #[derive(Clone, Copy, PartialEq)]
@@ -28,8 +31,8 @@ pub struct Guest {
     _keeps_the_events_on: Ticket,
 }
 
+#[derive(Default)]
 pub struct Local {
-    layout: &'static Layout,
     settled: u64,
     sheet: Sheet,
     /// The session that the scopes belong to.
@@ -41,14 +44,48 @@ pub struct Local {
 /// Gives `None` on a thread that is being torn down.
 #[inline(always)]
 pub fn with<T>(work: impl FnOnce(&mut Local) -> T) -> Option<T> {
-    let cell = LOCAL.try_with(std::ptr::from_ref).ok()?;
-    // SAFETY: a thread's locals are destroyed only when it ends, so not during this call. Working outside
-    // `try_with` lets the compiler make one function of a native method.
-    let mut local = unsafe { &*cell }.borrow_mut();
-    if local.is_none() {
-        *local = Local::new();
-    }
-    Some(work(local.as_mut()?))
+    // SAFETY: a thread's locals are destroyed only when it ends, so not during this call.
+    let local = unsafe { SHORTCUTS.get().or_else(|| look_up()?.as_ref()) }?;
+    Some(work(&mut local.borrow_mut()))
+}
+
+#[cold]
+fn look_up() -> Option<*const RefCell<Local>> {
+    LOCAL.try_with(|local| &raw const **local.get_or_init(|| SHORTCUTS.lend(RefCell::default()))).ok()
+}
+
+/// Lends a platform thread's scopes, count of bytes and sheet, if they are at hand without calling any function.
+#[inline(always)]
+fn at_hand(
+    jni: &JNIEnv,
+    session: i32,
+    work: impl FnOnce(&mut Stack, u64, &Sheet) -> Option<()>,
+) -> Option<()> {
+    // SAFETY: the thread's `Lent` is dropped only when the thread ends, so not during this call.
+    let local = &mut *unsafe { SHORTCUTS.get() }?.try_borrow_mut().ok()?;
+    (local.session == session).then_some(())?;
+    let now = Layout::get()?.read_settled(jni, local.settled)?;
+    work(&mut local.stack, now, &local.sheet)
+}
+
+/// `Local::open` for the usual scope, which has no key. After `None`, nothing has changed.
+#[inline(always)]
+pub fn open_quickly(jni: &JNIEnv, session: i32, tracker: Row) -> Option<()> {
+    at_hand(jni, session, |stack, now, _| {
+        let is_usual = stack.key() == Key::NONE && stack.has_spare_frame();
+        is_usual.then(|| stack.open(Label::unkeyed(tracker), now))
+    })
+}
+
+/// The same for `Local::close`.
+#[inline(always)]
+pub fn close_quickly(jni: &JNIEnv, session: i32, tracker: Row) -> Option<()> {
+    at_hand(jni, session, |stack, now, sheet| {
+        let page = sheet.page(tracker)?;
+        stack
+            .ends_with_unkeyed(tracker)
+            .then(|| _ = stack.close(tracker, now, |row, figures| page.book(row, figures)))
+    })
 }
 
 /// Takes the scopes of the virtual thread that is leaving this carrier.
@@ -58,19 +95,13 @@ pub fn unmount(jni: &JNIEnv) -> Option<Guest> {
         guest.offset = local.bytes(jni).wrapping_sub(guest.offset);
         Some(guest)
     };
-    LOCAL.try_with(|local| take(local.borrow_mut().as_mut()?)).ok()?
+    LOCAL.try_with(|local| take(&mut local.get()?.borrow_mut())).ok()?
 }
 
 impl Local {
-    #[cold]
-    fn new() -> Option<Box<Local>> {
-        let (layout, stack) = (Layout::get()?, Stack::default());
-        Some(Box::new(Local { layout, settled: 0, sheet: Sheet::new(), session: 0, stack, guest: None }))
-    }
-
     #[inline(always)]
     fn bytes(&mut self, jni: &JNIEnv) -> u64 {
-        self.layout.read_own(jni, &mut self.settled)
+        Layout::get().expect("no session starts without it").read_own(jni, &mut self.settled)
     }
 
     pub fn mount(&mut self, jni: &JNIEnv, mut guest: Guest) {
@@ -97,18 +128,12 @@ impl Local {
             return Some((&mut guest.stack, now.wrapping_sub(guest.offset), &mut self.sheet));
         }
         if self.session != caller.session {
-            self.join_session(caller.session);
+            (self.session, self.stack) = (caller.session, Stack::default());
         }
         let now = self.bytes(jni);
         Some((&mut self.stack, now, &mut self.sheet))
     }
 
-    #[cold]
-    fn join_session(&mut self, session: i32) {
-        (self.session, self.stack) = (session, Stack::default());
-    }
-
-    #[inline(never)]
     fn receive_guest(&mut self, caller: Caller, opening: bool) {
         // It left while the events were off between two sessions, or the JVM failed to tell us.
         if let Some(stranger) = self.guest.take_if(|guest| guest.caller != caller)

@@ -1,12 +1,14 @@
-//! Memory-use trackers. A call from Java goes through `natives` to the thread's scopes in `local`, and a closed
-//! scope's figures go into `books`. `mounts` moves a virtual thread's scopes from carrier to carrier, and `link`
-//! tells the Java classes when a session starts and stops.
+//! Memory-use trackers. A call from Java goes through `natives` to the thread's scopes in `local`, usually by a
+//! `shortcut`, and a closed scope's figures go into `books`.
+//! `mounts` moves a virtual thread's scopes from carrier to carrier, and `link` tells the Java classes when a
+//! session starts and stops.
 
 mod books;
 mod link;
 mod local;
 mod mounts;
 mod natives;
+mod shortcut;
 
 use super::counter::Layout;
 use crate::guard::{Part, lock};

@@ -49,6 +49,12 @@ extern "system" fn key(jni: JNIEnv, _: JClass, key: JString) -> jint {
     key.flatten().unwrap_or(Key::NONE).0.into()
 }
 
+/// Tries the short way, which is for platform threads. It calls no function, and so has few registers to save.
+#[inline(always)]
+fn quickly(session: jint, thread: jlong, work: impl FnOnce() -> Option<()>) -> bool {
+    thread == 0 && link::is_current(session) && TRACKERS.run(work).flatten().is_some()
+}
+
 extern "system" fn open(
     jni: JNIEnv,
     _: JClass,
@@ -58,15 +64,28 @@ extern "system" fn open(
     key: jint,
 ) -> jboolean {
     let (tracker, key) = (Row(tracker as u16), Key(key as u16));
-    in_session(session, thread, |local, caller| local.open(&jni, caller, tracker, key))
-        .unwrap_or(false)
-        .into()
+    (key == Key::NONE && quickly(session, thread, || local::open_quickly(&jni, session, tracker))
+        || open_slowly(jni, session, thread, tracker, key))
+    .into()
+}
+
+#[inline(never)]
+fn open_slowly(jni: JNIEnv, session: jint, thread: jlong, tracker: Row, key: Key) -> bool {
+    in_session(session, thread, |local, caller| local.open(&jni, caller, tracker, key)).unwrap_or(false)
 }
 
 extern "system" fn close(jni: JNIEnv, _: JClass, session: jint, thread: jlong, tracker: jint) -> jboolean {
-    let closed = in_session(session, thread, |local, caller| local.close(&jni, caller, Row(tracker as u16)));
+    let tracker = Row(tracker as u16);
+    (quickly(session, thread, || local::close_quickly(&jni, session, tracker))
+        || close_slowly(jni, session, thread, tracker))
+    .into()
+}
+
+#[inline(never)]
+fn close_slowly(jni: JNIEnv, session: jint, thread: jlong, tracker: Row) -> bool {
+    let closed = in_session(session, thread, |local, caller| local.close(&jni, caller, tracker));
     // The session may have ended just now, and taken a virtual thread's scopes with it.
-    (closed != Some(false) || !link::is_current(session)).into()
+    closed != Some(false) || !link::is_current(session)
 }
 
 fn pack(label: &Label) -> jint {
