@@ -27,6 +27,8 @@ public final class BenchSweep {
         long sampler = awaitSampler(threads);
         long[] ids = threads.getAllThreadIds();
         threads.getThreadAllocatedBytes(ids);
+        // The sampler is idle for as long as an attach looks at the threads.
+        Thread.sleep(1000);
         for (int round = 0; round < Integer.parseInt(args[0]); round++) {
             Thread.sleep(2 * interval);
             int lines = Files.readAllLines(safepoints).size();

@@ -2,7 +2,7 @@
 
 use crate::guard::{self, Part};
 use crate::jvm::log::UnifiedLog;
-use crate::jvm::{Jvm, clock};
+use crate::jvm::{Jvm, clock, safe_fetch};
 use crate::output::{Log, LogPath};
 use crate::sampler::{SAMPLER, Sampler, Task};
 use crate::tap::{self, Tap};
@@ -76,7 +76,11 @@ impl Setup<'_, '_> {
 
 /// Finds, in one pass over libjvm, what any feature may need of it.
 pub fn look_up_symbols(jvm: &Jvm) {
-    jvm.look_up_symbols(gc::symbols().chain(jit::symbols()).chain([clock::ORIGIN_SYMBOL.into()]));
+    jvm.look_up_symbols(
+        gc::symbols()
+            .chain(jit::symbols())
+            .chain([clock::ORIGIN_SYMBOL, safe_fetch::SYMBOL].map(String::from)),
+    );
 }
 
 /// A fault in one feature's start leaves the others running.

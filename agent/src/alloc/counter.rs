@@ -4,8 +4,11 @@
 use super::java::{self, ThreadFields};
 use crate::jvm::Jvm;
 use crate::jvm::jvmti::Jvmti;
-use crate::jvm::memory::{Address, Prober};
+use crate::jvm::memory::Address;
+use crate::jvm::prober::Prober;
+use crate::jvm::safe_fetch::SafeFetch;
 use jni::JNIEnv;
+use std::io;
 use std::sync::OnceLock;
 use std::sync::atomic::{Ordering::Acquire, fence};
 
@@ -23,6 +26,18 @@ pub struct Layout {
     jni: usize,
     /// No buffer is larger than the heap.
     limit: u64,
+}
+
+/// A way to read a thread that may have been freed.
+pub enum WildReader {
+    Jvm(SafeFetch),
+    Kernel(Prober),
+}
+
+impl WildReader {
+    pub fn new(jvm: &Jvm) -> io::Result<WildReader> {
+        SafeFetch::find(jvm).map_or_else(|| Prober::new().map(Self::Kernel), |fetch| Ok(Self::Jvm(fetch)))
+    }
 }
 
 impl Layout {
@@ -65,24 +80,44 @@ impl Layout {
     /// `thread` must be a `JavaThread` that cannot be freed meanwhile.
     #[inline]
     pub unsafe fn read(&self, thread: Address) -> u64 {
-        // SAFETY: the caller vouches for the thread.
-        unsafe {
-            let retired = (thread + self.retired).read();
-            self.in_buffer(thread, retired).unwrap_or(0).saturating_add(retired)
-        }
+        // SAFETY: the offsets are HotSpot's own, of aligned words, and the caller vouches for the thread.
+        self.count(|offset| unsafe { (thread + offset).read() })
     }
 
     /// The same for threads that may have been freed, whose readings then are missing or mean nothing.
-    pub fn read_wild<T>(&self, prober: &Prober, threads: &[(Address, T)], mut receive: impl FnMut(&T, u64)) {
-        let fields = [self.retired, self.start, self.top];
-        let first = fields.into_iter().fold(usize::MAX, usize::min);
-        let words = (fields.into_iter().fold(0, usize::max) - first) / size_of::<u64>() + 1;
-        let starts: Vec<Address> = threads.iter().map(|(thread, _)| *thread + first).collect();
-        prober.read_each(&starts, words, |index, copy| {
-            let stand_in = Address(copy.as_ptr().expose_provenance().wrapping_sub(first));
-            // SAFETY: the copy holds every field that is read, at its offset from the stand-in.
-            receive(&threads[index].1, unsafe { self.read(stand_in) });
-        });
+    pub fn read_wild<T>(
+        &self,
+        reader: &WildReader,
+        threads: &[(Address, T)],
+        mut receive: impl FnMut(&T, u64),
+    ) {
+        match reader {
+            WildReader::Jvm(fetch) => {
+                for (thread, tag) in threads {
+                    receive(tag, self.count(|offset| fetch.read(*thread + offset)));
+                }
+            }
+            WildReader::Kernel(prober) => {
+                let fields = [self.retired, self.start, self.top];
+                let first = fields.into_iter().fold(usize::MAX, usize::min);
+                let place = |offset: usize| (offset - first) / size_of::<u64>();
+                let starts: Vec<Address> = threads.iter().map(|(thread, _)| *thread + first).collect();
+                prober.read_each(
+                    &starts,
+                    place(fields.into_iter().fold(0, usize::max)) + 1,
+                    |index, copy| {
+                        receive(&threads[index].1, self.count(|offset| copy[place(offset)]));
+                    },
+                );
+            }
+        }
+    }
+
+    /// `field` reads the thread's word at an offset.
+    #[inline]
+    fn count(&self, field: impl Fn(usize) -> u64) -> u64 {
+        let retired = field(self.retired);
+        self.in_buffer(field, retired).unwrap_or(0).saturating_add(retired)
     }
 
     /// The current thread's bytes, exactly. `settled` is the caller's note of this thread's retired bytes.
@@ -94,8 +129,9 @@ impl Layout {
     /// The same, unless that note is out of date.
     #[inline(always)]
     pub fn read_settled(&self, jni: &JNIEnv, settled: u64) -> Option<u64> {
-        // SAFETY: a thread outlives its own calls.
-        unsafe { self.in_buffer(self.current(jni), settled) }.map(|used| settled + used)
+        // SAFETY: as in `read`, and a thread outlives its own calls.
+        let field = |offset| unsafe { (self.current(jni) + offset).read() };
+        self.in_buffer(field, settled).map(|used| settled + used)
     }
 
     #[cold]
@@ -115,21 +151,15 @@ impl Layout {
 
     /// The used bytes of the buffer that follows `retired` bytes, unless it changed under our eyes. Taking
     /// `start` from one buffer and `top` from another is what makes JDK 8's own figure jump by gigabytes.
-    ///
-    /// # Safety
-    /// As for `read`.
     #[inline(always)]
-    unsafe fn in_buffer(&self, thread: Address, retired: u64) -> Option<u64> {
-        // SAFETY: the offsets are HotSpot's own, of aligned words, and the caller vouches for the thread.
-        unsafe {
-            fence(Acquire);
-            let (start, top) = ((thread + self.start).read::<usize>(), (thread + self.top).read::<usize>());
-            // HotSpot adds a buffer to the retired bytes before it lets go of it.
-            fence(Acquire);
-            let unchanged = (thread + self.retired).read::<u64>() == retired;
-            // ZGC changes the colour of the two pointers one after the other.
-            let used = if start == 0 { 0 } else { top.wrapping_sub(start) as u64 };
-            (unchanged && used <= self.limit).then_some(used)
-        }
+    fn in_buffer(&self, field: impl Fn(usize) -> u64, retired: u64) -> Option<u64> {
+        fence(Acquire);
+        let (start, top) = (field(self.start) as usize, field(self.top) as usize);
+        // HotSpot adds a buffer to the retired bytes before it lets go of it.
+        fence(Acquire);
+        let unchanged = field(self.retired) == retired;
+        // ZGC changes the colour of the two pointers one after the other.
+        let used = if start == 0 { 0 } else { top.wrapping_sub(start) as u64 };
+        (unchanged && used <= self.limit).then_some(used)
     }
 }

@@ -2,16 +2,16 @@
 //!
 //! A `JavaThread` is read in place only if its ThreadEnd is certain to reach us, which happens on the
 //! thread itself before it is freed (`JavaThread::exit`) and takes the lock that a reader holds. HotSpot makes
-//! that certain only for a thread that starts while ThreadEnd is on. Any other is read through the kernel,
-//! which cannot fault, and its reading counts only if the thread is still alive afterwards.
+//! that certain only for a thread that starts while ThreadEnd is on. Any other is read in a way that
+//! survives a fault, and its reading counts only if the thread is still alive afterwards.
 //!
 //! Nothing calls the JVM with the lock held: a debugger can suspend a thread in any such call.
 
-use super::counter::Layout;
+use super::counter::{Layout, WildReader};
 use super::java::{self, ThreadFields};
 use crate::guard::{self, Part};
 use crate::jvm::jvmti::{Jvmti, sys};
-use crate::jvm::memory::{Address, Prober};
+use crate::jvm::memory::Address;
 use crate::jvm::{self, Jvm};
 use indexmap::IndexMap;
 use jni::JNIEnv;
@@ -150,14 +150,14 @@ fn give_way_to_virtual_threads(jvm: &Jvm, jvmti: Jvmti, jni: &JNIEnv, thread: &J
 }
 
 /// Reads every thread, and takes the bytes of those that have ended.
-pub fn sweep(layout: &Layout, prober: &Prober, jni: &mut JNIEnv) -> (Vec<Rise>, Tally) {
-    let first = risen(layout, prober, roster().members.iter());
+pub fn sweep(layout: &Layout, reader: &WildReader, jni: &mut JNIEnv) -> (Vec<Rise>, Tally) {
+    let first = risen(layout, reader, roster().members.iter());
     // A buffer counts twice while it is being retired, so take the lower of two readings. This call waits
     // for a pause to end, since a collector retires the buffers of idle threads too.
     let _ = jni.exception_check();
     let second = {
         let roster = roster();
-        risen(layout, prober, first.keys().filter_map(|id| roster.members.get_key_value(id)))
+        risen(layout, reader, first.keys().filter_map(|id| roster.members.get_key_value(id)))
     };
     let rises =
         second.into_iter().filter_map(|(id, reading)| advance(jni, id, reading.min(first[&id]))).collect();
@@ -167,7 +167,7 @@ pub fn sweep(layout: &Layout, prober: &Prober, jni: &mut JNIEnv) -> (Vec<Rise>, 
 /// By id, the readings that are above their members' marks.
 fn risen<'a>(
     layout: &Layout,
-    prober: &Prober,
+    reader: &WildReader,
     members: impl Iterator<Item = (&'a u64, &'a Member)>,
 ) -> HashMap<u64, u64> {
     let (mut risen, mut unwatched) = (HashMap::new(), Vec::new());
@@ -184,7 +184,7 @@ fn risen<'a>(
             unwatched.push((member.address, (id, member)));
         }
     }
-    layout.read_wild(prober, &unwatched, |entry, reading| note(*entry, reading));
+    layout.read_wild(reader, &unwatched, |entry, reading| note(*entry, reading));
     risen
 }
 

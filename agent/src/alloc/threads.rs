@@ -1,11 +1,10 @@
 //! Each interval, writes what every thread allocated.
 
-use super::counter::Layout;
+use super::counter::{Layout, WildReader};
 use super::java;
 use super::roster::{self, Rise};
 use crate::guard::Part;
 use crate::jvm::jvmti::{Environment, Jvmti};
-use crate::jvm::memory::Prober;
 use crate::jvm::{Jvm, clock};
 use crate::sampler::Task;
 use crate::session::Setup;
@@ -23,7 +22,7 @@ struct Threads {
     jvm: &'static Jvm,
     jvmti: Jvmti,
     layout: &'static Layout,
-    prober: Prober,
+    reader: WildReader,
     period: Span,
     last_run: Uptime,
     /// What had been allocated before the session, plus what has been written since.
@@ -38,7 +37,7 @@ pub fn start(setup: &mut Setup) -> Result<(), String> {
         jvm,
         jvmti,
         layout: Layout::find(jvm, jvmti, setup.jni)?,
-        prober: Prober::new().map_err(|error| format!("cannot make a pipe: {error}"))?,
+        reader: WildReader::new(jvm).map_err(|error| format!("cannot make a pipe: {error}"))?,
         period: setup.options.interval,
         last_run: Uptime(0),
         accounted: 0,
@@ -65,7 +64,7 @@ pub fn start(setup: &mut Setup) -> Result<(), String> {
 
 impl Threads {
     fn sweep(&self, jni: &mut JNIEnv) -> Tally {
-        let (rises, mut tally) = roster::sweep(self.layout, &self.prober, jni);
+        let (rises, mut tally) = roster::sweep(self.layout, &self.reader, jni);
         for Rise { id, thread, bytes } in rises {
             // Asked each time, since threads are renamed.
             tally.add(Share { bytes, id, name: java::thread_name(self.jvmti, jni, &thread), exited: false });

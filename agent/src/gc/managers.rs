@@ -4,7 +4,8 @@
 //! describe these classes, so each field is found by its shape, and the whole is refused if one does not fit.
 
 use crate::jvm::Jvm;
-use crate::jvm::memory::{Address, Prober, Slot};
+use crate::jvm::memory::{Address, Slot};
+use crate::jvm::prober::Prober;
 use jvmpulse_core::event::Collector;
 use jvmpulse_core::gc::{Completion, MAX_POOLS, RawUsage, Role};
 use jvmpulse_core::units::Uptime;

@@ -3,7 +3,8 @@
 use super::{heap, managers};
 use crate::guard::{self, Part};
 use crate::jvm::Jvm;
-use crate::jvm::memory::{Address, Prober, Slot};
+use crate::jvm::memory::{Address, Slot};
+use crate::jvm::prober::Prober;
 use crate::session::Setup;
 use crate::writer::Source;
 use jvmpulse_core::areas::is_code_heap;

@@ -1,6 +1,7 @@
 //! The heaps of HotSpot's code cache: which blob holds an address, and how full each heap is.
 
-use crate::jvm::memory::{Address, Prober, Slot};
+use crate::jvm::memory::{Address, Slot};
+use crate::jvm::prober::Prober;
 use crate::jvm::structs::Structs;
 use jvmpulse_core::event::CodeHeap;
 use jvmpulse_core::units::Bytes;

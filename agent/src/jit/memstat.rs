@@ -7,7 +7,8 @@
 use crate::guard::Part;
 use crate::jvm::Jvm;
 use crate::jvm::jmm::Jmm;
-use crate::jvm::memory::{Address, Prober};
+use crate::jvm::memory::Address;
+use crate::jvm::prober::Prober;
 use crate::sampler::Task;
 use crate::session::Setup;
 use crossbeam_channel::{Receiver, Sender, bounded};

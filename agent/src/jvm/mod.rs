@@ -11,6 +11,8 @@ pub mod library;
 pub mod log;
 pub mod memory;
 pub mod perf;
+pub mod prober;
+pub mod safe_fetch;
 pub mod structs;
 pub mod symbols;
 
