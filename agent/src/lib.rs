@@ -13,6 +13,7 @@ mod outbox;
 mod output;
 mod sampler;
 mod session;
+mod sources;
 mod tap;
 mod worker;
 mod writer;

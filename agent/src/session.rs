@@ -5,9 +5,10 @@ use crate::jvm::log::UnifiedLog;
 use crate::jvm::{Jvm, clock, safe_fetch};
 use crate::output::{Log, LogPath};
 use crate::sampler::{SAMPLER, Sampler, Task};
+use crate::sources::{Source, Sources};
 use crate::tap::{self, Tap};
 use crate::worker::Worker;
-use crate::writer::{Source, WRITER, Writer};
+use crate::writer::{self, WRITER};
 use crate::{alloc, exhaustion, gc, jit, metrics, outbox};
 use jni::JNIEnv;
 use jvmpulse_core::event::{Event, Note, Record, SCHEMA, Start, Unavailable};
@@ -175,10 +176,12 @@ impl Session {
         let tap = tap.ok().and_then(|output| Tap::start(output, &mut tasks));
         let header: Vec<Event> = header.into_iter().map(|record| Event::new(now, record)).collect();
         header.iter().for_each(|event| guard::lock(&summary).add(event));
-        let (log_path, output, cut_short) =
-            (log.path.clone(), log.start(header), Arc::<AtomicBool>::default());
-        let writer = Writer { sources, tap, summary, output, cut_short: cut_short.clone(), _open: open };
-        Ending::expect(writer.start(writer_thread), cut_short);
+        let (log_path, cut_short) = (log.path.clone(), Arc::<AtomicBool>::default());
+        let sources = Sources::new(sources, tap, summary);
+        Ending::expect(
+            writer::start(sources, (log, header), cut_short.clone(), open, writer_thread),
+            cut_short,
+        );
         workers.push(sampler.start(tasks));
         Ok(Session { workers, log_path })
     }

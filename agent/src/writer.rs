@@ -1,122 +1,140 @@
-//! The thread that collects events from every source, orders and sums them, and hands them to the output.
-//! It is not attached to the JVM, so it keeps running during a pause. It polls, because waking it would
-//! cost a callback a system call.
+//! Takes the sources' events to the output.
+//!
+//! The output thread makes each poll and writes its lines, which spares waking a second thread. The writer's own
+//! thread stands in while a disk holds that one up, and makes the last poll. Neither is attached to the JVM, so both
+//! keep running during a pause.
 
-use crate::guard::{self, Part};
-use crate::jvm::clock;
+use crate::guard::{Part, lock};
 use crate::outbox;
-use crate::output::Output;
-use crate::tap::Tap;
-use crate::worker::{Reserved, Stop, Worker};
+use crate::output::{Log, Output};
+use crate::sources::{POLL, Sources};
+use crate::worker::{Reserved, Worker};
 use jvmpulse_core::event::Event;
-use jvmpulse_core::summary::Summary;
-use jvmpulse_core::tap::Line;
-use jvmpulse_core::timeline::Timeline;
-use jvmpulse_core::units::{Span, Uptime};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 pub static WRITER: Part = Part::new("writer");
-static TAP_READER: Part = Part::new("log tap reader");
 
-/// The longest time between two polls. Waking with cold caches is most of what the JVM pays for us, so this is as long as it can be
-/// while every event reaches the log within 200 ms.
-pub const POLL: Span = Span::from_millis(160);
+/// How many polls a stuck output thread may miss. Each queue has room for that many.
+const POLLS_A_LOOK: u32 = 6;
 
-/// How long an event waits for earlier ones that another thread has stamped but not yet sent.
-const SLACK: Span = Span::from_millis(20);
-
-/// Makes events on the writer's thread, without JNI.
-pub trait Source: Send {
-    fn part(&self) -> &'static Part;
-
-    /// Receives each line of HotSpot's log that any source asked for, just before a poll.
-    fn tapped(&mut self, _line: &Line, _out: &mut Vec<Event>) {}
-
-    fn poll(&mut self, now: Uptime, out: &mut Vec<Event>);
-
-    /// The last poll, at exit or detach. It also undoes what the source switched on in the JVM.
-    fn finish(&mut self, now: Uptime, out: &mut Vec<Event>) {
-        self.poll(now, out);
-    }
-
-    /// The start of something under way, whose event belongs before all that follows it.
-    fn pending_since(&self) -> Option<Uptime> {
-        None
-    }
-
-    /// How long the source can wait for its next poll.
-    fn patience(&self) -> Span {
-        POLL
-    }
+struct Writer {
+    sources: Sources,
+    output: Output,
+    /// When the output thread should make its next poll.
+    due: Instant,
 }
 
-pub struct Writer {
-    pub sources: Vec<Box<dyn Source>>,
-    pub tap: Option<Tap>,
-    pub summary: Arc<Mutex<Summary>>,
-    pub output: Output,
-    /// Set if the process ends without the JVM shutting down. Such a log has no summary.
-    pub cut_short: Arc<AtomicBool>,
-    pub _open: outbox::Open,
+/// `header` opens each file. `cut_short` is set if the process ends without the JVM shutting down, and such a log has
+/// no summary.
+pub fn start(
+    sources: Sources,
+    (log, header): (Log, Vec<Event>),
+    cut_short: Arc<AtomicBool>,
+    open: outbox::Open,
+    thread: Reserved,
+) -> Worker {
+    let shared = Arc::new(Mutex::new(None));
+    let lent = Arc::downgrade(&shared);
+    let output = log.start(header, move || {
+        let due = lent.upgrade().and_then(|writer| lock(&writer).as_mut().map(Writer::poll_for_output));
+        due.unwrap_or_else(|| Instant::now() + POLL.into())
+    });
+    *lock(&shared) = Some(Writer { sources, output, due: Instant::now() });
+    thread.start(move |stop| {
+        let (_open, mut wait) = (open, POLL.into());
+        while stop.sleep(wait) {
+            wait = lock(&shared).as_mut().map_or(wait, Writer::stand_in);
+        }
+        let Some(Writer { sources, output, .. }) = lock(&shared).take() else { return };
+        output.close(sources.finish(!cut_short.load(Relaxed)), stop.deadline().unwrap_or_else(Instant::now));
+    })
 }
 
 impl Writer {
-    pub fn start(self, thread: Reserved) -> Worker {
-        thread.start(move |stop| self.run(&stop))
+    /// Tells how long the next one can wait.
+    fn poll(&mut self) -> Duration {
+        self.output.write(self.sources.poll());
+        self.sources.patience().into()
     }
 
-    fn run(mut self, stop: &Stop) {
-        let mut timeline = Timeline::default();
-        while stop.sleep(self.patience().into()) {
-            let now = self.collect(&mut timeline.waiting, |source, now, out| source.poll(now, out));
-            let pending =
-                self.sources.iter().filter_map(|source| source.part().run(|| source.pending_since())?);
-            let events = timeline.release(pending.fold(now - SLACK, Uptime::min));
-            self.sum_up(&events);
-            self.output.write(events);
-        }
-        self.collect(&mut timeline.waiting, |source, now, out| source.finish(now, out));
-        let mut last = timeline.release(Uptime(u64::MAX));
-        self.sum_up(&last);
-        if !self.cut_short.load(Relaxed) {
-            let totals = guard::lock(&self.summary).totals();
-            last.push(Event::new(clock::now(), totals));
-        }
-        self.output.close(last, stop.deadline().unwrap_or_else(Instant::now));
+    fn poll_for_output(&mut self) -> Instant {
+        self.due = Instant::now() + self.poll();
+        self.due
     }
 
-    fn patience(&self) -> Span {
-        self.sources.iter().filter_map(|source| source.part().run(|| source.patience())).fold(POLL, Span::min)
+    /// Tells when to look again.
+    fn stand_in(&mut self) -> Duration {
+        let patience = self.sources.patience().into();
+        if self.due.elapsed() > patience { self.poll() } else { POLLS_A_LOOK * patience }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::output::Sink;
+    use crate::sources::Source;
+    use jvmpulse_core::event::Unload;
+    use jvmpulse_core::format::Format;
+    use jvmpulse_core::units::{Span, Uptime};
+    use std::io;
+    use std::sync::mpsc::{Receiver, Sender, channel};
+
+    /// Makes one event at each poll, and tells of it.
+    struct Ticks(u64, Sender<u64>);
+
+    impl Source for Ticks {
+        fn part(&self) -> &'static Part {
+            static TICKS: Part = Part::new("ticks");
+            &TICKS
+        }
+
+        fn poll(&mut self, now: Uptime, out: &mut Vec<Event>) {
+            self.0 += 1;
+            out.push(Event::new(now, Unload { count: self.0 }));
+            self.1.send(self.0).unwrap();
+        }
+
+        fn patience(&self) -> Span {
+            Span::from_millis(1)
+        }
     }
 
-    fn collect(
-        &mut self,
-        out: &mut Vec<Event>,
-        poll: fn(&mut dyn Source, Uptime, &mut Vec<Event>),
-    ) -> Uptime {
-        let now = clock::now();
-        if let Some(tap) = &mut self.tap {
-            TAP_READER.run(|| {
-                tap.drain(|line| {
-                    for source in &mut self.sources {
-                        source.part().run(|| source.tapped(line, out));
-                    }
-                })
-            });
+    /// Hangs until the sender is dropped.
+    struct Disk(Receiver<()>, Sender<Vec<u8>>);
+
+    impl Sink for Disk {
+        fn prepare(&mut self, _: usize) -> io::Result<bool> {
+            Ok(self.0.recv().is_ok())
         }
-        for source in &mut self.sources {
-            source.part().run(|| poll(source.as_mut(), now, out));
+
+        fn room(&self) -> usize {
+            usize::MAX
         }
-        outbox::drain(now, out);
-        now
+
+        fn append(&mut self, lines: &[u8]) -> io::Result<()> {
+            self.1.send(lines.into()).map_err(io::Error::other)
+        }
     }
 
-    fn sum_up(&self, events: &[Event]) {
-        if !events.is_empty() {
-            let mut summary = guard::lock(&self.summary);
-            events.iter().for_each(|event| summary.add(event));
-        }
+    #[test]
+    fn polls_go_on_while_the_disk_hangs_and_their_events_follow_in_order() {
+        let ((hang, hung), (tick, ticks), (write, written)) = (channel(), channel(), channel());
+        let (limit, thread) = (Duration::from_secs(30), || Worker::reserve(&WRITER).unwrap());
+        let sources = Sources::new(vec![Box::new(Ticks(0, tick))], None, Arc::default());
+        let log = Log::new("disk".into(), Format::Json, Box::new(Disk(hung, write)), thread());
+        let writer = start(sources, (log, Vec::new()), Arc::default(), outbox::open(), thread());
+        while ticks.recv_timeout(limit).unwrap() < 50 {}
+        assert!(written.try_recv().is_err());
+        drop(hang);
+        while ticks.recv_timeout(limit).unwrap() < 100 {}
+        assert!(writer.stop(Instant::now() + limit));
+        let text = String::from_utf8(written.iter().flatten().collect()).unwrap();
+        let counts = text.lines().filter(|line| line.contains("unload"));
+        let counts: Vec<u64> =
+            counts.map(|line| line.rsplit([':', '}']).nth(1).unwrap().parse().unwrap()).collect();
+        assert_eq!(counts, Vec::from_iter(1..=ticks.iter().last().unwrap()));
     }
 }

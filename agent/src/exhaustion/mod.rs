@@ -8,7 +8,7 @@ use crate::jvm::jvmti::{Environment, Jvmti, sys};
 use crate::outbox;
 use crate::sampler::Task;
 use crate::session::Setup;
-use crate::writer::Source;
+use crate::sources::Source;
 use jni::JNIEnv;
 use jvmpulse_core::event::{Event, Exhausted, Kind};
 use jvmpulse_core::units::Uptime;

@@ -6,7 +6,7 @@ use crate::jvm::Jvm;
 use crate::jvm::memory::{Address, Slot};
 use crate::jvm::prober::Prober;
 use crate::session::Setup;
-use crate::writer::Source;
+use crate::sources::Source;
 use jvmpulse_core::areas::is_code_heap;
 use jvmpulse_core::event::{Collector, Event, MemoryUse, Unavailable, Usage};
 use jvmpulse_core::summary::Summary;

@@ -4,7 +4,7 @@ use super::callbacks::{BATCH, Watch};
 use super::cpu::Census;
 use super::queue::Batch;
 use crate::guard::{self, Part};
-use crate::writer::{POLL, Source};
+use crate::sources::{POLL, Source};
 use jvmpulse_core::event::{Event, Record, Unavailable};
 use jvmpulse_core::gc::{Classifier, Input};
 use jvmpulse_core::options::Limit;

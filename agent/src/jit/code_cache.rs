@@ -4,7 +4,7 @@ use super::code_heap::Gauge;
 use crate::guard::Part;
 use crate::jvm::Jvm;
 use crate::jvm::memory::Slot;
-use crate::writer::Source;
+use crate::sources::Source;
 use jvmpulse_core::event::{CodeCacheFull, CodeHeap, Event, Note};
 use jvmpulse_core::units::{Span, Uptime};
 

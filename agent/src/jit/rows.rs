@@ -3,7 +3,7 @@
 use super::counters::Counters;
 use super::events::Events;
 use crate::guard::Part;
-use crate::writer::{POLL, Source};
+use crate::sources::{POLL, Source};
 use crossbeam_channel::Receiver;
 use jvmpulse_core::event::{Compilation, CompileTime, Event, Unload};
 use jvmpulse_core::jit::{Ledger, Peak};

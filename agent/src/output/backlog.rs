@@ -7,14 +7,20 @@ use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
 /// The memory that waiting batches may hold. The batch that crosses it is still taken whole.
 const LIMIT: usize = 8 << 20;
 
+/// Between a compilation's line and the lines of a pause.
+const USUAL_SHARE: usize = 512;
+
 /// The lines of one poll of the writer.
-#[derive(Default)]
 pub struct Batch {
     pub text: Vec<u8>,
     pub shares: Vec<Share>,
 }
 
 impl Batch {
+    pub fn with_room_for(events: usize) -> Batch {
+        Batch { text: Vec::with_capacity(events * USUAL_SHARE), shares: Vec::with_capacity(events) }
+    }
+
     fn memory(&self) -> usize {
         size_of::<Batch>() + self.text.capacity() + self.shares.capacity() * size_of::<Share>()
     }

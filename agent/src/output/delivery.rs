@@ -1,8 +1,10 @@
-//! The output thread. It writes each batch in order and tries again after a fault, so it never drops one.
+//! The output thread. It writes each batch in order and tries again after a fault, so it never drops one. Between two
+//! tries, it keeps to the writer's times for a poll.
 
 use super::backlog::{Backlog, Batch, Share};
 use super::complain;
 use crate::outbox;
+use crate::sources::POLL;
 use crate::worker::Stop;
 use jvmpulse_core::event::Event;
 use jvmpulse_core::format::{Format, Formatter};
@@ -38,6 +40,8 @@ pub struct Delivery {
     latest: Uptime,
     ever_written: bool,
     complained: bool,
+    poll: Box<dyn FnMut() -> Instant + Send>,
+    poll_due: Instant,
     _open: outbox::Open,
 }
 
@@ -48,6 +52,7 @@ impl Delivery {
         format: Format,
         header: Vec<Event>,
         backlog: Arc<Backlog>,
+        poll: Box<dyn FnMut() -> Instant + Send>,
     ) -> Self {
         Self {
             sink,
@@ -58,25 +63,36 @@ impl Delivery {
             latest: Uptime(0),
             ever_written: false,
             complained: false,
+            poll,
+            poll_due: Instant::now() + POLL.into(),
             _open: outbox::Open,
         }
     }
 
+    /// Ends when it is asked to, once the batches that came before are out or given up.
     pub fn run(mut self, batches: &Receiver<Batch>, stop: &Stop) {
-        if self.persist(stop, |this| this.prepare(0)).is_none() {
-            return;
+        let mut goes_on = self.persist(stop, |this| this.prepare(0)).is_some();
+        while goes_on {
+            let is_last = !stop.sleep(self.poll_due.saturating_duration_since(Instant::now()));
+            self.poll_if_due();
+            goes_on = batches.try_iter().all(|batch| self.deliver(batch, stop).is_some()) && !is_last;
         }
-        for batch in batches {
-            let (mut shares, mut from) = (&batch.shares[..], 0);
-            while !shares.is_empty() {
-                let Some(count) = self.persist(stop, |this| this.write_some(&batch.text, from, shares))
-                else {
-                    return;
-                };
-                (from, shares) = (shares[count - 1].end, &shares[count..]);
-            }
-            self.backlog.free(batch);
+    }
+
+    fn poll_if_due(&mut self) {
+        if Instant::now() >= self.poll_due {
+            self.poll_due = (self.poll)();
         }
+    }
+
+    fn deliver(&mut self, batch: Batch, stop: &Stop) -> Option<()> {
+        let (mut shares, mut from) = (&batch.shares[..], 0);
+        while !shares.is_empty() {
+            let count = self.persist(stop, |this| this.write_some(&batch.text, from, shares))?;
+            (from, shares) = (shares[count - 1].end, &shares[count..]);
+        }
+        self.backlog.free(batch);
+        Some(())
     }
 
     fn prepare(&mut self, size: usize) -> io::Result<()> {
@@ -107,6 +123,7 @@ impl Delivery {
     /// Tries until it works. Once asked to stop, it waits only for a reader that is there, and only so long.
     fn persist<T>(&mut self, stop: &Stop, mut attempt: impl FnMut(&mut Self) -> io::Result<T>) -> Option<T> {
         loop {
+            self.poll_if_due();
             let deadline = stop.deadline();
             let error = match attempt(self) {
                 Ok(done) => return Some(done),

@@ -1,4 +1,4 @@
-//! The writer's end of the log. It formats events and hands them to the output thread, the only one that
+//! The writer's end of the log. It formats events and queues them for the output thread, the only one that
 //! waits for a disk or a pipe. Records are dropped here or nowhere, which keeps their count exact.
 
 mod backlog;
@@ -7,13 +7,14 @@ mod file;
 mod names;
 mod stream;
 
+pub use delivery::Sink;
 pub use stream::complain;
 
 use crate::guard::{self, Part};
 use crate::outbox;
 use crate::worker::{Reserved, Worker};
 use backlog::{Backlog, Batch, Share};
-use delivery::{Delivery, Sink};
+use delivery::Delivery;
 use jvmpulse_core::event::{Dropped, Event, Kind, Record};
 use jvmpulse_core::format::{Format, Formatter};
 use jvmpulse_core::options::Options;
@@ -56,19 +57,22 @@ impl Log {
         let (name, path) = (names::expand(&options.file), LogPath::default());
         let sink =
             open_sink(&name, options, &path).map_err(|error| format!("cannot open {name}: {error}"))?;
-        Ok(Log { path, name, format: options.format, sink, thread })
+        Ok(Log { path, ..Log::new(name, options.format, sink, thread) })
     }
 
-    /// `header` opens each file.
-    pub fn start(self, header: Vec<Event>) -> Output {
+    pub fn new(name: String, format: Format, sink: Box<dyn Sink>, thread: Reserved) -> Log {
+        Log { path: LogPath::default(), name, format, sink, thread }
+    }
+
+    /// `header` opens each file. The output thread calls `poll`, and again at the time that it answers.
+    pub fn start(self, header: Vec<Event>, poll: impl FnMut() -> Instant + Send + 'static) -> Output {
         let Log { name, format, sink, thread, .. } = self;
         let mut formatter = Formatter::new(format);
         // The formatter learns the collector and the first stamp from the header.
         header.iter().for_each(|event| formatter.write(event, &mut Vec::new()));
         let backlog = Arc::new(Backlog::default());
-        // Unlike crossbeam's, this channel does not spin and yield before each wait.
         let (batches, received) = mpsc::channel();
-        let delivery = Delivery::new(sink, name.clone(), format, header, backlog.clone());
+        let delivery = Delivery::new(sink, name.clone(), format, header, backlog.clone(), Box::new(poll));
         let worker = thread.start(move |stop| delivery.run(&received, &stop));
         Output { name, formatter, backlog, batches, worker, unreported: BTreeMap::new() }
     }
@@ -93,7 +97,7 @@ pub struct Output {
 
 impl Output {
     /// Never blocks. While the backlog is full, the events are counted as dropped.
-    pub fn write(&mut self, events: Vec<Event>) {
+    pub fn write(&mut self, events: impl ExactSizeIterator<Item = Event>) {
         if !self.backlog.is_full() {
             return self.hand_over(events);
         }
@@ -107,17 +111,16 @@ impl Output {
 
     /// Writes the last events, however full the backlog is. Says on stderr what is not out by `deadline`.
     pub fn close(mut self, last: Vec<Event>, deadline: Instant) {
-        self.hand_over(last);
-        drop(self.batches);
+        self.hand_over(last.into_iter());
         self.worker.stop(deadline);
         if let Some(missing) = self.backlog.missing() {
             complain(format!("{} did not take its last records: {missing}", self.name));
         }
     }
 
-    fn hand_over(&mut self, events: Vec<Event>) {
+    fn hand_over(&mut self, events: impl ExactSizeIterator<Item = Event>) {
         let unreported = mem::take(&mut self.unreported).into_iter();
-        let mut batch = Batch::default();
+        let mut batch = Batch::with_room_for(events.len());
         for event in
             unreported.map(|(kind, count)| Event::new(Uptime(0), Dropped { kind, count })).chain(events)
         {

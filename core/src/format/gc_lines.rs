@@ -10,6 +10,7 @@ use crate::event::{
 use crate::units::{Bytes, Span, Uptime};
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
+use std::fmt;
 use std::io::{self, Write};
 
 /// The `[gc,detail]` line, which closes the lines of a pause or a cycle.
@@ -57,6 +58,16 @@ fn heap_change(heap: Option<Heap>) -> String {
         let committed = Between("(", heap.committed.map(Bytes::mib), "M)");
         format!(" {}M->{}M{committed}", heap.before.mib(), heap.after.mib())
     })
+}
+
+/// Displays as `0.02s`, without the long way through a float.
+struct Hundredths(Span);
+
+impl fmt::Display for Hundredths {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let hundredths = (self.0 + Span::from_millis(5)).0 / Span::from_millis(10).0;
+        write!(f, "{}.{:02}s", hundredths / 100, hundredths % 100)
+    }
 }
 
 impl Formatter {
@@ -108,8 +119,8 @@ impl Formatter {
         let stopped = self.stopped(pause.start, pause.duration);
         writeln!(self.line(tags, t, out)?, "{title}{}{stopped}", heap_change(pause.heap))?;
         if let Some(cpu) = pause.cpu {
-            let (user, sys, real) = (cpu.user.seconds(), cpu.sys.seconds(), pause.duration.seconds());
-            writeln!(self.line("gc,cpu", t, out)?, "{id} User={user:.2}s Sys={sys:.2}s Real={real:.2}s")?;
+            let (user, sys, real) = (Hundredths(cpu.user), Hundredths(cpu.sys), Hundredths(pause.duration));
+            writeln!(self.line("gc,cpu", t, out)?, "{id} User={user} Sys={sys} Real={real}")?;
         }
         let detail = Detail {
             collector: pause.collector.clone(),
@@ -189,10 +200,11 @@ impl Formatter {
     ) -> io::Result<()> {
         let id = gc_id(id).to_string();
         for Pool { name, before, after } in pools {
+            write!(self.line("gc,pool", t, out)?, "{id} ")?;
+            write_pairs(out, name)?;
             writeln!(
-                self.line("gc,pool", t, out)?,
-                "{id} {} {}K({}K)->{}K({}K){}{}{}",
-                Quoted(name),
+                out,
+                " {}K({}K)->{}K({}K){}{}{}",
                 before.used.kib(),
                 before.committed.kib(),
                 after.used.kib(),

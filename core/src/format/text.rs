@@ -4,6 +4,7 @@ use super::Formatter;
 use super::fields::{Between, Quoted, write_pairs};
 use crate::event::{Alloc, Compilation, Event, G1Cycle, Kind, Record, Start};
 use crate::units::{Span, Uptime};
+use std::fmt;
 use std::io::{self, Write};
 
 impl Formatter {
@@ -70,8 +71,12 @@ fn flag(text: &'static str, set: bool) -> &'static str {
 }
 
 /// Uptime to the microsecond, for a moment that the line's own stamp does not give.
-fn exact(t: Uptime) -> String {
-    format!("{}.{:06}s", t.0 / 1_000_000_000, t.0 / 1_000 % 1_000_000)
+struct Exact(Uptime);
+
+impl fmt::Display for Exact {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{}.{:06}s", self.0.0 / 1_000_000_000, self.0.0 / 1_000 % 1_000_000)
+    }
 }
 
 fn g1_cycle(cycle: &G1Cycle, out: &mut Vec<u8>) -> io::Result<()> {
@@ -82,7 +87,7 @@ fn g1_cycle(cycle: &G1Cycle, out: &mut Vec<u8>) -> io::Result<()> {
         cycle.duration,
         cycle.old_allocated.kib(),
         cycle.peak_extra_humongous.kib(),
-        exact(cycle.start),
+        Exact(cycle.start),
         flag(" lower-bound=true", cycle.lower_bound),
     )
 }
@@ -111,7 +116,7 @@ fn compilation(row: &Compilation, out: &mut Vec<u8>) -> io::Result<()> {
         out,
         "{}{}{}{}",
         Between(" key=", row.method_key, ""),
-        Between(" start=", row.start.map(exact), ""),
+        Between(" start=", row.start.map(Exact), ""),
         Between(" memory=", row.memory.map(|size| size.0), "B"),
         flag(" native-wrapper=true", row.native_wrapper),
     )?;

@@ -12,6 +12,9 @@ const LONG_PAUSE: Span = Span::from_millis(1000);
 /// HotSpot nests two deep. More would mean that Finish events have stopped coming.
 const MAX_DEPTH: usize = 8;
 
+/// A burst's memory is given back, down to room for this many inputs.
+const KEPT_ROOM: usize = 16;
+
 /// What stays the same for the life of a JVM.
 #[derive(Clone, Debug, Default)]
 pub struct Layout {
@@ -61,6 +64,8 @@ pub struct Classifier {
     rules: Box<dyn Rules>,
     thresholds: Thresholds,
     waiting: Vec<Input>,
+    /// Takes turns with `waiting`, since inputs are too large to allocate quickly.
+    spare: Vec<Input>,
     open: Vec<Open>,
     /// Messages from while a bracket was open.
     messages: Vec<(Uptime, String)>,
@@ -79,6 +84,7 @@ impl Classifier {
             rules: rules(&layout),
             thresholds: Thresholds::new(threshold),
             waiting: Vec::new(),
+            spare: Vec::new(),
             open: Vec::new(),
             messages: Vec::new(),
             indexes: (0..layout.managers.len()).map(|manager| indexes.get(manager).copied()).collect(),
@@ -98,7 +104,8 @@ impl Classifier {
         up_to: Uptime,
         out: &mut Vec<Event>,
     ) {
-        let (first_new, waiting) = (out.len(), std::mem::take(&mut self.waiting));
+        let (first_new, spare) = (out.len(), std::mem::take(&mut self.spare));
+        let mut waiting = std::mem::replace(&mut self.waiting, spare);
         let mut ordered: Vec<&Input> = waiting.iter().collect();
         inputs.into_iter().for_each(|input| ordered.push(input));
         ordered.sort_by_key(|input| input.at());
@@ -114,6 +121,9 @@ impl Classifier {
                 self.messages.drain(..).for_each(|(t, message)| self.rules.message(t, &message, out));
             }
         }
+        waiting.clear();
+        waiting.shrink_to(KEPT_ROOM);
+        self.spare = waiting;
         let warnings: Vec<_> =
             out[first_new..].iter().flat_map(|event| self.thresholds.check(event)).collect();
         out.extend(warnings);
