@@ -5,7 +5,6 @@ mod ticks;
 pub use ticks::{TICK, Ticks};
 
 use crate::event::{Compilation, Method};
-use crate::format::Between;
 use std::fmt::{self, Display, Write};
 
 pub const HEADER: &str = "bytecodeCount\tcodeSize\tduration\tmemoryUsed\tosr\tholder\tname\tsignature";
@@ -21,15 +20,23 @@ impl Display for Row<'_> {
         write!(
             f,
             "{}\t{}\t{}\t{}\t{}\t{}\t{}\t{}",
-            Between("", bytecode_size.map(|size| size.0), ""),
+            IfKnown(bytecode_size.map(|size| size.0)),
             code_size.0,
             millis.as_deref().unwrap_or_default().trim_end_matches("ms"),
-            Between("", memory.map(|size| size.0), ""),
-            Between("", *osr, ""),
+            IfKnown(memory.map(|size| size.0)),
+            IfKnown(*osr),
             Cell(holder),
             Cell(name),
             Cell(signature),
         )
+    }
+}
+
+struct IfKnown<T>(Option<T>);
+
+impl<T: Display> Display for IfKnown<T> {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        self.0.as_ref().map_or(Ok(()), |value| value.fmt(f))
     }
 }
 

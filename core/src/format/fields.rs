@@ -2,7 +2,6 @@
 
 use serde::Serialize;
 use serde_json::ser::{Formatter, Serializer};
-use std::fmt::{self, Display};
 use std::io::{self, Write};
 
 /// Characters that JSON allows but that break a line or steer a terminal.
@@ -24,10 +23,21 @@ fn resembles_gc_line((before, rest): (&str, &str)) -> bool {
     }
 }
 
+/// Whether a byte may begin either of the above.
+static MAY_NEED_ESCAPE: [bool; 256] = {
+    let (mut table, mut byte) = ([false; 256], 0);
+    while byte < table.len() {
+        table[byte] = matches!(byte as u8, b']' | b'[' | b'-' | b'G' | b'P' | b'U' | 0x7f | 0xc0..);
+        byte += 1;
+    }
+    table
+};
+
 fn write_escaped<W: Write + ?Sized>(out: &mut W, text: &str, in_gc_log: bool) -> io::Result<()> {
     let mut written = 0;
-    for (at, c) in text.char_indices() {
-        if is_unprintable(c) || in_gc_log && resembles_gc_line(text.split_at(at)) {
+    for (at, _) in text.bytes().enumerate().filter(|(_, byte)| MAY_NEED_ESCAPE[usize::from(*byte)]) {
+        let resembles = in_gc_log && resembles_gc_line(text.split_at(at));
+        if let Some(c) = text[at..].chars().next().filter(|c| resembles || is_unprintable(*c)) {
             write!(out, "{}\\u{:04x}", &text[written..at], u32::from(c))?;
             written = at + c.len_utf8();
         }
@@ -91,34 +101,15 @@ impl Formatter for Pairs {
     }
 }
 
-pub(super) fn write_json(out: &mut Vec<u8>, value: &impl Serialize) -> io::Result<()> {
-    Ok(value.serialize(&mut Serializer::with_formatter(out, Json))?)
+fn write_with(formatter: impl Formatter, out: &mut Vec<u8>, value: &impl Serialize) {
+    value.serialize(&mut Serializer::with_formatter(out, formatter)).expect("writing to memory cannot fail");
+}
+
+pub(super) fn write_json(out: &mut Vec<u8>, value: &impl Serialize) {
+    write_with(Json, out, value);
 }
 
 /// Writes each field after a space, with its JSON key and its JSON value.
-pub(super) fn write_pairs(out: &mut Vec<u8>, record: &impl Serialize) -> io::Result<()> {
-    Ok(record.serialize(&mut Serializer::with_formatter(out, Pairs::default()))?)
-}
-
-/// Displays a name as the text formats do: a JSON string that no GC-log parser mistakes for its own.
-pub struct Quoted<'a>(pub &'a str);
-
-impl Display for Quoted<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let mut quoted = Vec::with_capacity(self.0.len() + 2);
-        write_pairs(&mut quoted, &self.0).map_err(|_| fmt::Error)?;
-        f.write_str(&String::from_utf8_lossy(&quoted))
-    }
-}
-
-/// Displays a value between two fixed texts, or nothing if the value is unknown.
-pub(crate) struct Between<T>(pub &'static str, pub Option<T>, pub &'static str);
-
-impl<T: Display> Display for Between<T> {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        match &self.1 {
-            Some(value) => write!(f, "{}{value}{}", self.0, self.2),
-            None => Ok(()),
-        }
-    }
+pub(super) fn write_pairs(out: &mut Vec<u8>, record: &impl Serialize) {
+    write_with(Pairs::default(), out, record);
 }

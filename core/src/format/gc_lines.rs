@@ -1,7 +1,7 @@
 //! Pauses and cycles as text. Lines under `[gc]`, `[gc,start]`, `[gc,cpu]` and `[gc,phases]` follow HotSpot
 //! to the letter; what those cannot hold follows under `[gc,pool]` and `[gc,detail]`.
 
-use super::fields::{Between, Quoted, write_pairs};
+use super::pieces::{Between, Decimal, Fields, put};
 use super::text::in_seconds;
 use super::{Format, Formatter};
 use crate::event::{
@@ -10,8 +10,6 @@ use crate::event::{
 use crate::units::{Bytes, Span, Uptime};
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
-use std::fmt;
-use std::io::{self, Write};
 
 /// The `[gc,detail]` line, which closes the lines of a pause or a cycle.
 #[skip_serializing_none]
@@ -53,21 +51,25 @@ fn gc_id(id: Option<u32>) -> Between<u32> {
 }
 
 /// ` 24M->3M(256M)`
-fn heap_change(heap: Option<Heap>) -> String {
-    heap.map_or_else(String::new, |heap| {
-        let committed = Between("(", heap.committed.map(Bytes::mib), "M)");
-        format!(" {}M->{}M{committed}", heap.before.mib(), heap.after.mib())
-    })
+fn heap_change(heap: Option<Heap>, out: &mut Vec<u8>) {
+    if let Some(Heap { before, after, committed }) = heap {
+        put!(out, " ", before.mib(), "M->", after.mib(), "M", Between("(", committed.map(Bytes::mib), "M)"));
+    }
 }
 
-/// Displays as `0.02s`, without the long way through a float.
-struct Hundredths(Span);
+/// `0.02s`
+fn hundredths(time: Span) -> Decimal<2> {
+    Decimal((time + Span::from_millis(5)).0 / Span::from_millis(10).0, "s")
+}
 
-impl fmt::Display for Hundredths {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let hundredths = (self.0 + Span::from_millis(5)).0 / Span::from_millis(10).0;
-        write!(f, "{}.{:02}s", hundredths / 100, hundredths % 100)
-    }
+/// ` GC(7) Pause Young (Normal) (G1 Evacuation Pause)`
+fn title(pause: &Pause, out: &mut Vec<u8>) {
+    put!(out, gc_id(pause.id), " ", pause.generation.map_or("", Generation::prefix), "Pause");
+    put!(out, Between(" ", pause.name.as_ref(), ""), bracketed(&pause.subtype), bracketed(&pause.cause));
+}
+
+fn bracketed(text: &Option<String>) -> Between<&String> {
+    Between(" (", text.as_ref(), ")")
 }
 
 impl Formatter {
@@ -86,12 +88,11 @@ impl Formatter {
     }
 
     /// Ends a stop line: ` 3.456ms`, after ` (1.230s, 1.234s)` in the classic format.
-    fn stopped(&self, start: Uptime, duration: Span) -> String {
+    fn stopped(&self, start: Uptime, duration: Span, out: &mut Vec<u8>) {
         if self.is_classic() {
-            format!(" ({start}, {}) {duration}", start + duration)
-        } else {
-            format!(" {duration}")
+            put!(out, " (", start, ", ", start + duration, ")");
         }
+        put!(out, " ", duration, "\n");
     }
 
     /// ` 88M(92%)->26M(27%)`
@@ -101,26 +102,28 @@ impl Formatter {
         format!(" {}->{}", share(heap.before), share(heap.after))
     }
 
-    pub(super) fn pause(&mut self, t: Uptime, pause: &Pause, out: &mut Vec<u8>) -> io::Result<()> {
-        let id = gc_id(pause.id);
-        let title = format!(
-            "{id} {}Pause{}{}{}",
-            pause.generation.map_or("", Generation::prefix),
-            Between(" ", pause.name.as_ref(), ""),
-            Between(" (", pause.subtype.as_ref(), ")"),
-            Between(" (", pause.cause.as_ref(), ")"),
-        );
+    pub(super) fn pause(&mut self, t: Uptime, pause: &Pause, out: &mut Vec<u8>) {
         // GCToolKit loses a pause that has a start line and no CPU line.
         if self.is_classic() || pause.cpu.is_some() {
-            let started = self.started(pause.start);
-            writeln!(self.line("gc,start", pause.start, out)?, "{title}{started}")?;
+            title(pause, self.line("gc,start", pause.start, out));
+            put!(out, self.started(pause.start), "\n");
         }
-        let tags = if self.is_z() { "gc,phases" } else { "gc" };
-        let stopped = self.stopped(pause.start, pause.duration);
-        writeln!(self.line(tags, t, out)?, "{title}{}{stopped}", heap_change(pause.heap))?;
+        title(pause, self.line(if self.is_z() { "gc,phases" } else { "gc" }, t, out));
+        heap_change(pause.heap, out);
+        self.stopped(pause.start, pause.duration, out);
         if let Some(cpu) = pause.cpu {
-            let (user, sys, real) = (Hundredths(cpu.user), Hundredths(cpu.sys), Hundredths(pause.duration));
-            writeln!(self.line("gc,cpu", t, out)?, "{id} User={user} Sys={sys} Real={real}")?;
+            let [user, sys, real] = [cpu.user, cpu.sys, pause.duration].map(hundredths);
+            put!(
+                self.line("gc,cpu", t, out),
+                gc_id(pause.id),
+                " User=",
+                user,
+                " Sys=",
+                sys,
+                " Real=",
+                real,
+                "\n"
+            );
         }
         let detail = Detail {
             collector: pause.collector.clone(),
@@ -138,23 +141,22 @@ impl Formatter {
         self.details(t, pause.id, &pause.pools, &detail, out)
     }
 
-    pub(super) fn cycle_start(&mut self, t: Uptime, cycle: &CycleStart, out: &mut Vec<u8>) -> io::Result<()> {
+    pub(super) fn cycle_start(&mut self, t: Uptime, cycle: &CycleStart, out: &mut Vec<u8>) {
         let tags = if self.is_z() && cycle.name == PLAIN_Z_CYCLE { "gc,start" } else { "gc" };
-        let (cause, started) = (Between(" (", cycle.cause.as_ref(), ")"), self.started(cycle.start));
-        writeln!(self.line(tags, t, out)?, "{} {}{cause}{started}", gc_id(cycle.id), cycle.name)
+        put!(self.line(tags, t, out), gc_id(cycle.id), " ", cycle.name, bracketed(&cycle.cause));
+        put!(out, self.started(cycle.start), "\n");
     }
 
-    pub(super) fn cycle(&mut self, t: Uptime, cycle: &Cycle, out: &mut Vec<u8>) -> io::Result<()> {
-        let ending = if !self.is_z() {
-            self.stopped(cycle.start, cycle.duration)
+    pub(super) fn cycle(&mut self, t: Uptime, cycle: &Cycle, out: &mut Vec<u8>) {
+        put!(self.line("gc", t, out), gc_id(cycle.id), " ", cycle.name, bracketed(&cycle.cause));
+        if !self.is_z() {
+            self.stopped(cycle.start, cycle.duration, out);
         } else if cycle.aborted {
-            " Aborted".into()
+            put!(out, " Aborted\n");
         } else {
             let seconds = (cycle.name != PLAIN_Z_CYCLE).then_some(in_seconds(cycle.duration));
-            format!("{}{}", self.z_heap_change(cycle.heap), Between(" ", seconds, ""))
-        };
-        let cause = Between(" (", cycle.cause.as_ref(), ")");
-        writeln!(self.line("gc", t, out)?, "{} {}{cause}{ending}", gc_id(cycle.id), cycle.name)?;
+            put!(out, self.z_heap_change(cycle.heap), Between(" ", seconds, ""), "\n");
+        }
         let detail = Detail {
             collector: cycle.collector.clone(),
             index: cycle.index,
@@ -167,56 +169,41 @@ impl Formatter {
         self.details(t, cycle.id, &cycle.pools, &detail, out)
     }
 
-    pub(super) fn generation(
-        &mut self,
-        t: Uptime,
-        phase: &GenerationPhase,
-        out: &mut Vec<u8>,
-    ) -> io::Result<()> {
+    pub(super) fn generation(&mut self, t: Uptime, phase: &GenerationPhase, out: &mut Vec<u8>) {
         let age = if phase.generation == Generation::MajorOld { "Old" } else { "Young" };
-        let (heap, seconds) =
-            (self.z_heap_change(phase.heap), Between(" ", phase.duration.map(in_seconds), ""));
-        let (id, prefix) = (gc_id(phase.id), phase.generation.prefix());
-        writeln!(self.line("gc,phases", t, out)?, "{id} {prefix}{age} Generation{heap}{seconds}")
+        put!(
+            self.line("gc,phases", t, out),
+            gc_id(phase.id),
+            " ",
+            phase.generation.prefix(),
+            age,
+            " Generation"
+        );
+        put!(out, self.z_heap_change(phase.heap), Between(" ", phase.duration.map(in_seconds), ""), "\n");
     }
 
-    pub(super) fn stall(&mut self, t: Uptime, stall: &Stall, out: &mut Vec<u8>) -> io::Result<()> {
-        let quoted = Quoted(&stall.thread).to_string();
-        writeln!(
-            self.line("gc", t, out)?,
-            " Allocation Stall ({}) {}",
-            &quoted[1..quoted.len() - 1],
-            stall.duration
-        )
+    pub(super) fn stall(&mut self, t: Uptime, stall: &Stall, out: &mut Vec<u8>) {
+        let mut quoted = Vec::new();
+        put!(&mut quoted, Fields(&stall.thread));
+        put!(self.line("gc", t, out), " Allocation Stall (");
+        out.extend_from_slice(&quoted[1..quoted.len() - 1]);
+        put!(out, ") ", stall.duration, "\n");
     }
 
-    fn details(
-        &mut self,
-        t: Uptime,
-        id: Option<u32>,
-        pools: &[Pool],
-        detail: &Detail,
-        out: &mut Vec<u8>,
-    ) -> io::Result<()> {
-        let id = gc_id(id).to_string();
+    fn details(&mut self, t: Uptime, id: Option<u32>, pools: &[Pool], detail: &Detail, out: &mut Vec<u8>) {
         for Pool { name, before, after } in pools {
-            write!(self.line("gc,pool", t, out)?, "{id} ")?;
-            write_pairs(out, name)?;
-            writeln!(
+            put!(self.line("gc,pool", t, out), gc_id(id), " ", Fields(name));
+            put!(out, " ", before.used.kib(), "K(", before.committed.kib(), "K)");
+            put!(out, "->", after.used.kib(), "K(", after.committed.kib(), "K)");
+            put!(
                 out,
-                " {}K({}K)->{}K({}K){}{}{}",
-                before.used.kib(),
-                before.committed.kib(),
-                after.used.kib(),
-                after.committed.kib(),
                 Between(" init=", after.init.map(Bytes::kib), "K"),
                 Between(" max=", after.max.map(Bytes::kib), "K"),
                 Between(" max-before=", before.max.filter(|_| before.max != after.max).map(Bytes::kib), "K"),
-            )?;
+                "\n",
+            );
         }
-        write!(self.line("gc,detail", t, out)?, "{id}")?;
-        write_pairs(out, detail)?;
-        writeln!(out)
+        put!(self.line("gc,detail", t, out), gc_id(id), Fields(detail), "\n");
     }
 }
 

@@ -2,17 +2,15 @@
 
 mod fields;
 mod gc_lines;
+mod pieces;
 mod text;
 
-pub(crate) use fields::Between;
-pub use fields::Quoted;
 pub(crate) use gc_lines::Detail;
 pub(crate) use text::split_method;
 
 use crate::event::{Collector, Event, Kind, Record};
 use crate::units::{Bytes, Uptime};
 use serde::Serialize;
-use std::io::{self, Write};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Format {
@@ -52,11 +50,10 @@ impl Formatter {
         if let Record::Start(start) = &event.record {
             (self.collector, self.heap_max) = (start.collector, start.heap_max);
         }
-        let written = match self.format {
+        match self.format {
             Format::Json => self.json(event, out),
             Format::Hotspot | Format::Classic => self.text(event, out),
-        };
-        written.expect("writing to memory cannot fail");
+        }
     }
 
     fn stamp(&mut self, t: Uptime) -> Uptime {
@@ -64,9 +61,9 @@ impl Formatter {
         self.latest
     }
 
-    fn json(&mut self, event: &Event, out: &mut Vec<u8>) -> io::Result<()> {
+    fn json(&mut self, event: &Event, out: &mut Vec<u8>) {
         let line = JsonLine { r#type: event.record.kind(), t: self.stamp(event.t), record: &event.record };
-        fields::write_json(out, &line)?;
-        writeln!(out)
+        fields::write_json(out, &line);
+        out.push(b'\n');
     }
 }
