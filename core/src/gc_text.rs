@@ -7,9 +7,12 @@ use crate::units::Span;
 pub fn gc_id(message: &str) -> (Option<u32>, &str) {
     let split = || {
         let text = message.strip_prefix("GC(")?;
-        let (id, rest) = text.split_at(text.bytes().position(|byte| !byte.is_ascii_digit())?);
-        let rest = rest.strip_prefix(')')?;
-        Some((Some(id.parse().ok()?), rest.strip_prefix(' ').unwrap_or(rest)))
+        let (mut id, mut digits) = (0u32, 0);
+        while let Some(digit) = text.as_bytes().get(digits).filter(|byte| byte.is_ascii_digit()) {
+            (id, digits) = (id.checked_mul(10)?.checked_add((digit - b'0').into())?, digits + 1);
+        }
+        let rest = text[digits..].strip_prefix(')').filter(|_| digits > 0)?;
+        Some((Some(id), rest.strip_prefix(' ').unwrap_or(rest)))
     };
     split().unwrap_or((None, message))
 }

@@ -137,7 +137,7 @@ impl ops::Sub for Uptime {
 }
 
 /// Splits `1.5 ms` into its number times the scale of its unit. A decimal comma reads as a dot.
-#[inline]
+#[inline(always)]
 fn scaled(text: &str, units: &[(&[&str], u64)]) -> Option<u64> {
     let text = text.trim_ascii().as_bytes();
     // One pass, since a large log holds millions of figures. `divisor` is known from the decimal mark on.

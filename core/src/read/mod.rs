@@ -55,15 +55,14 @@ enum Arrival {
     Wrapped,
 }
 
-/// Checking first is several times faster than `from_utf8_lossy` alone.
 fn text(bytes: &[u8]) -> Cow<'_, str> {
-    str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed)
+    with_plain_spaces(String::from_utf8_lossy(bytes))
 }
 
 /// A log that was pasted through a web page has no-break spaces. In a quoted name they are the name's own.
-fn with_plain_spaces(line: &str) -> Cow<'_, str> {
+fn with_plain_spaces(line: Cow<'_, str>) -> Cow<'_, str> {
     if line.is_ascii() || !line.contains('\u{a0}') {
-        return line.into();
+        return line;
     }
     let mut quotes = pairs::Quotes::default();
     line.chars().map(|c| if !quotes.enclose(c) && c == '\u{a0}' { ' ' } else { c }).collect()
@@ -76,14 +75,16 @@ fn check_schema(schema: Option<u64>) -> Result<(), Error> {
 impl Reader {
     /// Appends to `out` the events that `bytes` completes.
     pub fn feed(&mut self, bytes: &[u8], out: &mut Vec<Event>) -> Result<(), Error> {
+        // Nearly every piece is ASCII, and one check of it costs a tenth of a check of each line.
+        let ascii = bytes.is_ascii().then(|| str::from_utf8(bytes).ok()).flatten();
         let mut from = 0;
         for end in memchr::memchr2_iter(b'\n', b'\r', bytes) {
-            let piece = &bytes[from..end];
+            let (piece, plain) = (&bytes[from..end], ascii.map(|ascii| &ascii[from..end]));
             from = end + 1;
             self.check_length(piece)?;
             self.line_in_file += u64::from(bytes[end] == b'\n');
             if self.partial.is_empty() {
-                self.line(&text(piece), Arrival::Whole, out)?;
+                self.line(&plain.map_or_else(|| text(piece), Cow::Borrowed), Arrival::Whole, out)?;
             } else {
                 self.partial.extend_from_slice(piece);
                 let whole = std::mem::take(&mut self.partial);
@@ -133,8 +134,7 @@ impl Reader {
     }
 
     fn line(&mut self, text: &str, arrival: Arrival, out: &mut Vec<Event>) -> Result<(), Error> {
-        let text = with_plain_spaces(text);
-        let text = text.strip_suffix(END_OF_COLOUR).unwrap_or(&text).trim_ascii_end();
+        let text = text.strip_suffix(END_OF_COLOUR).unwrap_or(text).trim_ascii_end();
         if text.is_empty() {
             return Ok(());
         }
@@ -145,7 +145,9 @@ impl Reader {
                 None => {
                     check_schema(json::schema(object))?;
                     match json::unwrapped(object).filter(|_| arrival != Arrival::Wrapped) {
-                        Some(inner) => return self.line(&inner, Arrival::Wrapped, out),
+                        Some(inner) => {
+                            return self.line(&with_plain_spaces(inner.into()), Arrival::Wrapped, out);
+                        }
                         None => None,
                     }
                 }

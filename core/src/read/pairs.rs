@@ -115,7 +115,8 @@ impl Object {
 /// The record that a line under these tags holds, unless it is one of the lines that follow HotSpot's.
 pub(super) fn kind(tags: &str, message: &str) -> Option<Kind> {
     match tags {
-        "gc" | "gc,phases" | "gc,heap" => None,
+        "gc" | "gc,start" | "gc,task" | "gc,phases" | "gc,heap" | "gc,metaspace" | "gc,cpu" | "gc,pool"
+        | "gc,detail" => None,
         "jvmpulse" if message.starts_with("jvmpulse") => Some(Kind::Start),
         "jvmpulse" => Some(Kind::LongPause),
         _ => Kind::ALL.iter().copied().find(|kind| kind.tags() == tags),
