@@ -16,7 +16,7 @@ use std::time::{Duration, Instant};
 
 pub static WRITER: Part = Part::new("writer");
 
-/// How many polls a stuck output thread may miss. Each queue has room for that many.
+/// How many polls a stuck output thread may miss. Meanwhile the events wait in the sources' queues.
 const POLLS_A_LOOK: u32 = 6;
 
 struct Writer {
@@ -66,8 +66,11 @@ impl Writer {
 
     /// Tells when to look again.
     fn stand_in(&mut self) -> Duration {
-        let patience = self.sources.patience().into();
-        if self.due.elapsed() > patience { self.poll() } else { POLLS_A_LOOK * patience }
+        if Instant::now() > self.due {
+            self.poll()
+        } else {
+            POLLS_A_LOOK * Duration::from(self.sources.patience())
+        }
     }
 }
 

@@ -15,8 +15,8 @@ use jvmpulse_core::units::Uptime;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-/// Room for some 5,000 pauses between two polls.
-pub const BATCH: usize = 16 * 1024;
+/// Room for some 10,000 pauses between two polls: more than the output's backlog holds, for when a write hangs.
+pub const BATCH: usize = 32 * 1024;
 
 /// Finish first: a Finish without its Start is ignored, but a Start without its Finish would stay open.
 const EVENTS: [sys::jvmtiEvent; 2] =

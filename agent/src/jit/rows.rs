@@ -1,4 +1,4 @@
-//! Joins each compilation's event with its times and its memory, on the writer's thread.
+//! Joins each compilation's event with its times and its memory, at each poll.
 
 use super::counters::Counters;
 use super::events::Events;

@@ -13,7 +13,7 @@ const MOST_SHARES: usize = libc::UIO_MAXIOV as usize;
 pub struct Prober {
     reader: PipeReader,
     writer: PipeWriter,
-    /// What the empty pipe takes without blocking.
+    /// What the empty pipe takes.
     capacity: usize,
 }
 
@@ -21,7 +21,12 @@ impl Prober {
     pub fn new() -> io::Result<Prober> {
         let (reader, writer) = io::pipe()?;
         // SAFETY: the descriptor is open, and no memory is passed.
-        let size = unsafe { libc::fcntl(writer.as_raw_fd(), libc::F_GETPIPE_SZ) };
+        let control = |command, value: i32| unsafe { libc::fcntl(writer.as_raw_fd(), command, value) };
+        // On some kernels a write that faults uses up a page of the pipe, and the next full one would wait for ever.
+        if control(libc::F_SETFL, libc::O_NONBLOCK) != 0 {
+            return Err(io::Error::last_os_error());
+        }
+        let size = control(libc::F_GETPIPE_SZ, 0);
         Ok(Prober { reader, writer, capacity: usize::try_from(size).unwrap_or(libc::PIPE_BUF) })
     }
 

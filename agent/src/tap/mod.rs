@@ -1,6 +1,6 @@
 //! HotSpot's unified log, tapped in-process as one more output of `VM.log`. The user's outputs stay as they are.
 //!
-//! Features choose its lines on an `Output`, and the writer thread reads them through `Tap`. Changing the output needs
+//! Features choose its lines on an `Output`, and each poll reads them through `Tap`. Changing the output needs
 //! JNI, so from then on `Keeper` does that, on the sampler thread.
 
 mod keeper;

@@ -41,7 +41,7 @@ pub struct Local {
     guest: Option<Guest>,
 }
 
-/// Gives `None` on a thread that is being torn down.
+/// Gives `None` on a thread that is being torn down. The shortcut comes first, since it may lead to an inherited value.
 #[inline(always)]
 pub fn with<T>(work: impl FnOnce(&mut Local) -> T) -> Option<T> {
     // SAFETY: a thread's locals are destroyed only when it ends, so not during this call.
@@ -90,12 +90,11 @@ pub fn close_quickly(jni: &JNIEnv, session: i32, tracker: Row) -> Option<()> {
 
 /// Takes the scopes of the virtual thread that is leaving this carrier.
 pub fn unmount(jni: &JNIEnv) -> Option<Guest> {
-    let take = |local: &mut Local| {
+    with(|local| {
         let mut guest = local.guest.take()?;
         guest.offset = local.bytes(jni).wrapping_sub(guest.offset);
         Some(guest)
-    };
-    LOCAL.try_with(|local| take(&mut local.get()?.borrow_mut())).ok()?
+    })?
 }
 
 impl Local {

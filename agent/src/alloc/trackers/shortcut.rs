@@ -55,14 +55,14 @@ impl<T> Shortcuts<T> {
 
     pub fn lend(&'static self, value: T) -> Lent<T> {
         let (value, slot) = (Rc::new(value), self.slot());
-        let owner = slot.owner.compare_exchange(NOBODY, current_thread(), Acquire, Relaxed);
-        // The slot is ours already if a thread with our number ended without dropping its value.
-        if owner.is_ok() || owner == Err(current_thread()) {
+        if slot.owner.compare_exchange(NOBODY, current_thread(), Acquire, Relaxed).is_ok() {
             slot.value.store(Rc::as_ptr(&value).cast_mut(), Relaxed);
         }
         Lent { value, slot }
     }
 
+    /// A thread that ends without dropping its `Lent` leaves the value to the next thread with its number.
+    ///
     /// # Safety
     /// The current thread must not drop its `Lent` while it uses the reference.
     #[inline(always)]
